@@ -1,0 +1,1 @@
+"""Plan collision-free motions for an arm."""

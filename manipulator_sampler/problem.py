@@ -1,0 +1,109 @@
+"""What to plan: a scene and a request, as plain values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from manipulator_sampler.shapes import Body, Shape
+from priorplan_core.arrays import Floats
+
+SHAPE_ROW = np.dtype([("kind", "i8"), ("obstacle", "i8"), ("half_size", "f8", 3), ("pose", "f8", (4, 4))])
+
+
+class Cloud(NamedTuple):
+    """Many equal obstacles: points that each fill a ball, or voxels that each fill a cube."""
+
+    name: str
+    points: Floats  # (n, 3) m, finite, in the frame that `pose` places
+    half_size: float  # m: a ball's radius, or half a cube's side
+    cubes: bool  # voxels, aligned with that frame
+    pose: Floats  # (4, 4) in the world
+
+
+class HeldObject(NamedTuple):
+    """An object fixed to a link. It may touch that link and the `touch_links`."""
+
+    name: str
+    link: str
+    shapes: tuple[Shape, ...]  # in the link's frame
+    touch_links: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The robot's surroundings, in the world frame."""
+
+    obstacles: tuple[Body, ...] = ()
+    clouds: tuple[Cloud, ...] = ()
+    # Whether a pair of links, held objects, obstacles or clouds may touch. It overrides the SRDF.
+    allowed: Mapping[frozenset[str], bool] = field(default_factory=dict)
+    padding: Mapping[str, float] = field(default_factory=dict)  # m that a link keeps from obstacles
+    shape_rows: np.ndarray = field(init=False, repr=False)  # (n,) SHAPE_ROW: the same numbers in one array
+
+    def __post_init__(self) -> None:
+        rows = [
+            (shape.kind, index, shape.half_size, shape.pose)
+            for index, obstacle in enumerate(self.obstacles)
+            for shape in obstacle.shapes
+        ]
+        object.__setattr__(self, "shape_rows", np.array(rows, dtype=SHAPE_ROW))
+
+
+class JointGoal(NamedTuple):
+    """Joint positions [rad or m]. A joint of the group that is not named ends where it starts."""
+
+    positions: Mapping[str, float]
+
+
+class NamedGoal(NamedTuple):
+    """One of the SRDF's states of the group."""
+
+    name: str
+
+
+class Region(NamedTuple):
+    """Where a point on a link must be."""
+
+    link: str
+    offset: Floats  # (3,) m, the point in the link's frame
+    shape: Shape  # a box, cylinder or sphere in the world
+
+
+class Orientation(NamedTuple):
+    """How a link must be turned.
+
+    The error is the link's rotation in the frame `rotation`, as intrinsic x-y-z angles or as a rotation
+    vector. A tolerance of pi or more leaves that axis free, so (0.1, 0.1, pi) keeps a cup upright.
+    """
+
+    link: str
+    rotation: Floats  # (3, 3) in the world
+    tolerance: Floats  # (3,) rad
+    as_rotation_vector: bool = False
+
+
+class PoseGoal(NamedTuple):
+    """A place, an orientation, or both, for one link."""
+
+    region: Region | None
+    orientation: Orientation | None
+
+
+Goal: TypeAlias = JointGoal | NamedGoal | PoseGoal
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A motion to plan."""
+
+    start: Mapping[str, float]  # rad or m: every joint of the group, and any others
+    goals: tuple[Goal, ...]  # any one will do
+    group: str = ""  # empty: the robot's first
+    held: tuple[HeldObject, ...] = ()
+    upright: Orientation | None = None  # holds along the whole path
+    root_pose: Floats | None = None  # (4, 4) the root link in the world; None if they coincide
+    time_limit: float | None = None  # s; None: the planner's setting
+    velocity_scaling: float = 1.0
+    acceleration_scaling: float = 1.0

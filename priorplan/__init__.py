@@ -1,0 +1,1 @@
+"""The `priorplan` command: it joins the three planners' sub-commands and runs the demo."""

@@ -1,0 +1,3 @@
+from priorplan.cli import app
+
+app(prog_name="priorplan")

@@ -1,0 +1,144 @@
+"""The one decorator for compiled code.
+
+A kernel releases the GIL, keeps NaN and infinity meaningful, and is cached per user under a hash of every
+source file that it can reach. Numba's own cache looks at one file, so it keeps running a stale callee.
+"""
+
+import hashlib
+import logging
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+from priorplan_core.paths import cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Never "nnan" or "ninf": with them, isnan and isinf return False.
+FAST_MATH = frozenset({"nsz", "arcp", "contract", "reassoc"})
+
+_IMPORT = re.compile(r"^\s*(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python or other kernels call. It must return after bounded work."""
+    dispatcher = _compile(function)
+    if not numba.config.DISABLE_JIT:
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+def subkernel(function: Function) -> Function:
+    """Compile a function that only kernels call and that allocates no array.
+
+    It has no Python entry point and counts no references, so it compiles and runs faster. From Python it
+    runs uncompiled.
+    """
+    return _register(function, forceinline=False)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small `subkernel` into each of its callers."""
+    return _register(function, forceinline=True)
+
+
+def _options() -> dict[str, Any]:
+    return {"fastmath": set(FAST_MATH), "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _compile(function: Callable[..., Any]) -> Any:
+    return numba.njit(nogil=True, _nrt=True, **_options())(function)
+
+
+def _register(function: Function, forceinline: bool) -> Function:
+    numba.extending.register_jitable(_nrt=False, forceinline=forceinline, **_options())(function)
+    return function
+
+
+@cache
+def source_hash(module: str) -> str:
+    """Hash a module's source with all that it imports, at any depth, from its package and from this one."""
+    packages = {name: _package_root(name) for name in (module.partition(".")[0], "priorplan_core")}
+    sources: dict[str, str] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        root = packages.get(name.partition(".")[0])
+        if root is not None and name not in sources:
+            sources[name] = _source(root, name)
+            for parent, names in _IMPORT.findall(sources[name]):
+                pending += [parent, *(f"{parent}.{n}".lstrip(".") for n in re.findall(r"[\w.]+", names))]
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:16]
+
+
+def _package_root(package: str) -> Path:
+    loaded = sys.modules.get(package)
+    file = Path(getattr(loaded, "__file__", None) or ".")
+    return file.parent.parent if file.name == "__init__.py" else file.parent
+
+
+@cache
+def _source(root: Path, module: str) -> str:
+    stem = root.joinpath(*module.split("."))
+    files = (stem.with_suffix(".py"), stem / "__init__.py")
+    return next((file.read_text("utf-8") for file in files if file.is_file()), "")
+
+
+class _Locator(caching._CacheLocator):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._module = function.__module__
+        self._line = function.__code__.co_firstlineno
+        self._py_file = function.__code__.co_filename
+
+    def get_cache_path(self) -> str:
+        return str(cache_path("kernels", f"{self._module}-{self.get_source_stamp()}"))
+
+    def get_source_stamp(self) -> str:
+        return source_hash(self._module)
+
+    def get_disambiguator(self) -> str:
+        return f"{self._line}-{numba.__version__}"
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], _file: str) -> "_Locator":
+        return cls(function)
+
+
+class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _CacheFiles
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce(self._py_func.__module__.partition(".")[0])
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except OSError as error:
+            _warn_unsaved(error.strerror)
+
+
+@cache
+def _announce(package: str) -> None:
+    logging.getLogger(package).warning("Compiling the %s kernels, on this first run only.", package)
+
+
+@cache
+def _warn_unsaved(why: str | None) -> None:
+    logging.getLogger(__name__).warning(
+        "Cannot keep compiled kernels in %s (%s). Set PRIORPLAN_CACHE to a writable folder.",
+        cache_path(),
+        why,
+    )

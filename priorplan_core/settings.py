@@ -1,0 +1,69 @@
+"""Settings: one frozen declaration gives the YAML schema, the validation and the ROS parameters."""
+
+from typing import Any, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from priorplan_core.errors import InputError, shown, unknown_name
+from priorplan_core.files import FilePath, read_yaml
+
+
+class Settings(BaseModel):
+    """Base of all settings. Declare each field with its range and a description that gives its unit."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def load(cls, path: FilePath | None = None, **overrides: Any) -> Self:
+        """Read a YAML file, if one is given, then apply the overrides that are not None."""
+        values = None if path is None else read_yaml(path)
+        settings = None if values is None else cls.parse(values, path or "")
+        given = {name: value for name, value in overrides.items() if value is not None}
+        if settings is None:
+            return cls.parse(given, "" if given else path or "")
+        return settings.replace(**given)
+
+    @classmethod
+    def parse(cls, values: Any, source: FilePath = "") -> Self:
+        """Validate plain data that came from `source`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise input_error(error, cls, source) from None
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a validated copy with some fields changed."""
+        return self.parse(self.model_dump(exclude_unset=True) | changes) if changes else self
+
+
+def input_error(error: ValidationError, model: type[BaseModel], source: FilePath) -> InputError:
+    """Turn the most telling of pydantic's findings into our error."""
+    # A misspelt name also shows up as a missing one; the misspelling is the cause.
+    finding = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    location = finding["loc"]
+    if finding["type"] == "extra_forbidden":
+        *location, name = location  # type: ignore[assignment]
+        problem = unknown_name("setting", name, _model_at(model, location).model_fields)
+    elif finding["type"] == "missing":
+        problem = "is missing"
+    elif finding["type"] == "value_error":
+        problem = str(finding["ctx"]["error"])
+    elif finding["type"] == "model_type":
+        problem = f"expected `name: value` lines, got {shown(finding['input'])}"
+    else:
+        problem = f"{finding['msg'][0].lower()}{finding['msg'][1:]}, got {shown(finding['input'])}"
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
+    return InputError(problem, source, place.lstrip("."))
+
+
+def _model_at(model: type[BaseModel], location: tuple[int | str, ...]) -> type[BaseModel]:
+    for part in location:
+        if part in model.model_fields:
+            model = _model_in(model.model_fields[str(part)].annotation) or model
+    return model
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)

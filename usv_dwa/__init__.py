@@ -1,0 +1,1 @@
+"""Follow a route with a boat."""

@@ -1,0 +1,1 @@
+"""Cross steps and trenches with a wheel-legged robot."""
