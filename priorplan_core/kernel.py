@@ -6,6 +6,7 @@ source file that it can reach. Numba's own cache looks at one file, so it keeps 
 
 import hashlib
 import logging
+import pickle
 import re
 import sys
 from collections.abc import Callable
@@ -57,6 +58,7 @@ def _compile(function: Callable[..., Any]) -> Any:
 
 
 def _register(function: Function, forceinline: bool) -> Function:
+    source_hash(function.__module__)  # read now: an edit after this import must not name the old code
     numba.extending.register_jitable(_nrt=False, forceinline=forceinline, **_options())(function)
     return function
 
@@ -86,7 +88,9 @@ def _package_root(package: str) -> Path:
 @cache
 def _source(root: Path, module: str) -> str:
     stem = root.joinpath(*module.split("."))
-    files = (stem.with_suffix(".py"), stem / "__init__.py")
+    files = [stem.with_suffix(".py"), stem / "__init__.py"]
+    if module == "__main__":
+        files = [Path(getattr(sys.modules[module], "__file__", "."))]
     return next((file.read_text("utf-8") for file in files if file.is_file()), "")
 
 
@@ -103,7 +107,7 @@ class _Locator(caching._CacheLocator):  # type: ignore[misc]
         return source_hash(self._module)
 
     def get_disambiguator(self) -> str:
-        return f"{self._line}-{numba.__version__}"
+        return f"{self._line}-{numba.__version__}-{int(bool(numba.config.BOUNDSCHECK))}"
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], _file: str) -> "_Locator":
@@ -114,8 +118,29 @@ class _CacheFiles(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = (_Locator,)
 
 
+class _Store(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """One file a signature. With Numba's numbered files, two processes can swap their signatures' code."""
+
+    def save(self, key: Any, compiled: Any) -> None:
+        self._save_data(self._name(key), (key, compiled))
+
+    def load(self, key: Any) -> Any:
+        try:
+            saved_key, compiled = self._load_data(self._name(key))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return compiled if saved_key == key else None
+
+    def _name(self, key: Any) -> str:
+        return f"{Path(self._index_name).stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _CacheFiles
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _Store(self.cache_path, self._impl.filename_base, source_hash(function.__module__))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = super().load_overload(signature, context)
