@@ -32,6 +32,7 @@ class Joint(NamedTuple):
     max_velocity: float | None = None  # per s; None if no file gives one
     max_acceleration: float | None = None  # per s^2; None if no file gives one
     mimic: Mimic | None = None
+    soft_limits: tuple[float, float] | None = None  # the URDF's safety controller, which MoveIt stays within
 
     def position(self, positions: Mapping[str, float]) -> float:
         """Return this joint's position, given those of the joints that mimic no other."""
@@ -63,6 +64,8 @@ class Robot:
     joints: Mapping[str, Joint]  # parents first
     groups: Mapping[str, Group]  # the default first
     allowed: frozenset[frozenset[str]] = field(default_factory=frozenset)  # link pairs that may touch
+    world_frame: str = ""  # the parent frame of the SRDF's virtual joint; empty if it has none
+    virtual_joint: str = ""  # its name, under which a robot state places the root link
 
     @property
     def root(self) -> str:
