@@ -36,14 +36,16 @@ class Settings(BaseModel):
         return self.parse(self.model_dump(exclude_unset=True) | changes) if changes else self
 
 
-def input_error(error: ValidationError, model: type[BaseModel], source: FilePath) -> InputError:
+def input_error(
+    error: ValidationError, model: type[BaseModel], source: FilePath, noun: str = "setting"
+) -> InputError:
     """Turn the most telling of pydantic's findings into our error."""
     # A misspelt name also shows up as a missing one; the misspelling is the cause.
     finding = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     location = finding["loc"]
     if finding["type"] == "extra_forbidden":
         *location, name = location  # type: ignore[assignment]
-        problem = unknown_name("setting", name, _model_at(model, location).model_fields)
+        problem = unknown_name(noun, name, _model_at(model, location).model_fields)
     elif finding["type"] == "missing":
         problem = "is missing"
     elif finding["type"] == "value_error":
