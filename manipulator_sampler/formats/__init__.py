@@ -1,0 +1,1 @@
+"""Users' files and message-shaped data, turned into robots, scenes and requests."""

@@ -1,0 +1,175 @@
+"""Point clouds from files and messages, and the removal of a held object's own points."""
+
+import io
+from collections.abc import Callable, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manipulator_sampler.formats.documents import located
+from manipulator_sampler.problem import Cloud
+from manipulator_sampler.shapes import Kind, Shape
+from priorplan_core.arrays import Bools, Floats
+from priorplan_core.errors import InputError, shown, unknown_name
+from priorplan_core.files import FilePath, read_bytes
+from priorplan_core.tables import read_table
+
+DEFAULT_RADIUS = 0.01  # m
+MAX_POINTS = 2_000_000
+NAME = "<cloud>"  # what a collision matrix calls a point cloud
+
+_CUBE_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
+_POINT_FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), 1))
+
+
+def point_cloud(points: ArrayLike, radius: float = DEFAULT_RADIUS, cubes: bool = False) -> Cloud:
+    """Return points (n, 3) [m] in the world as an obstacle, without those that are not finite."""
+    table = np.asarray(points, dtype=np.float64)
+    if table.ndim != 2 or table.shape[1] != 3 or len(table) > MAX_POINTS:
+        raise InputError(f"expected up to {MAX_POINTS:,} rows of x, y, z, got the shape {table.shape}")
+    if not 0 < radius < np.inf:
+        raise InputError(f"the size of a cloud's points must be above 0 m, got {radius:g}")
+    return Cloud(NAME, table[np.isfinite(table).all(axis=1)], radius, cubes, np.eye(4))
+
+
+def load_cloud(path: FilePath, radius: float = DEFAULT_RADIUS) -> Cloud:
+    """Read points [m] in the world frame from a file. Each fills a ball of this radius [m]."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in _READERS:
+        raise InputError(unknown_name("point-cloud format", suffix, _READERS), path)
+    with located(path):
+        try:
+            cloud = point_cloud(_READERS[suffix](path), radius)
+        except InputError:
+            raise
+        except (ValueError, TypeError, LookupError, EOFError, MemoryError) as error:
+            raise InputError(f"not a readable {suffix} point cloud: {error}") from None
+        if not len(cloud.points):
+            raise InputError("holds no finite point")
+    return cloud
+
+
+def _read_csv(path: FilePath) -> ArrayLike:
+    columns = read_table(path, [("x", "y", "z")], may_be_empty=("x", "y", "z")).columns
+    return np.column_stack([columns[axis] for axis in "xyz"])
+
+
+def _read_xyz(path: FilePath) -> ArrayLike:
+    return np.loadtxt(read_bytes(path).decode("utf-8-sig").splitlines(), usecols=(0, 1, 2), ndmin=2)
+
+
+def _read_npy(path: FilePath) -> ArrayLike:
+    return np.lib.format.read_array(io.BytesIO(read_bytes(path)), allow_pickle=False)
+
+
+def _read_ply(path: FilePath) -> ArrayLike:
+    from trimesh.exchange.ply import load_ply
+
+    return np.asarray(load_ply(io.BytesIO(read_bytes(path)), skip_materials=True)["vertices"])
+
+
+def _read_pcd(path: FilePath) -> ArrayLike:
+    stream, header = io.BytesIO(read_bytes(path)), {}
+    for line in stream:
+        key, *words = line.decode("utf-8-sig", "replace").split() or [""]
+        header[key] = words
+        if key == "DATA":
+            break
+    if missing := {"FIELDS", "SIZE", "TYPE", "POINTS", "DATA"} - header.keys():
+        raise InputError(f"not a PCD file: its header lacks {', '.join(sorted(missing))}")
+    names, count = header["FIELDS"], int(header["POINTS"][0])
+    repeats = [int(word) for word in header.get("COUNT", ["1"] * len(names))]
+    axes = [names.index(axis) for axis in "xyz"]
+    if header["DATA"] == ["ascii"]:
+        points = np.loadtxt(stream, usecols=[sum(repeats[:axis]) for axis in axes], ndmin=2)
+        if len(points) != count:
+            raise InputError(f"holds {len(points)} points, but its header says {count}")
+        return points
+    if header["DATA"] != ["binary"]:
+        raise InputError(
+            f"DATA {shown(' '.join(header['DATA']))} is not supported; save it as ascii or binary"
+        )
+    fields = zip(header["TYPE"], header["SIZE"], repeats, strict=True)
+    row = np.dtype([("", f"<{kind.lower()}{size}", (repeat,)) for kind, size, repeat in fields])
+    table = np.frombuffer(stream.read(), row, count)
+    return np.column_stack([table[f"f{axis}"] for axis in axes])
+
+
+_READERS: dict[str, Callable[[FilePath], ArrayLike]] = {
+    ".pcd": _read_pcd,
+    ".ply": _read_ply,
+    ".csv": _read_csv,
+    ".xyz": _read_xyz,
+    ".npy": _read_npy,
+}
+
+
+def message_points(message: Any) -> Floats:
+    """Return the points (n, 3) of a sensor_msgs/PointCloud2, in its own frame."""
+    fields = {field.name: field for field in message.fields}
+    shape, strides = (message.height, message.width), (message.row_step, message.point_step)
+    order, columns = ">" if message.is_bigendian else "<", []
+    if message.height * message.width > MAX_POINTS:
+        raise InputError(f"more than the limit of {MAX_POINTS:,} points")
+    for axis in "xyz":
+        if axis not in fields:
+            raise InputError(f"needs the fields x, y and z, got {shown(list(fields))}")
+        try:
+            kind = order + _POINT_FIELD_TYPES[fields[axis].datatype]
+            columns.append(np.ndarray(shape, kind, message.data, fields[axis].offset, strides).ravel())
+        except (KeyError, TypeError, ValueError):
+            raise InputError(f"{len(message.data)} bytes of data do not fit its sizes and fields") from None
+    return np.column_stack(columns).astype(np.float64)
+
+
+def without_points_on(clouds: Sequence[Cloud], parts: Sequence[Shape]) -> tuple[Cloud, ...]:
+    """Return the clouds without what touches these shapes in the world: a sensor sees a held object too.
+
+    An octomap merges cubes. A merged one that touches is divided, so that only the finest cubes go.
+    """
+    kept = []
+    for cloud in clouds:
+        finest = min(
+            other.half_size for other in clouds if other.name == cloud.name and other.pose is cloud.pose
+        )
+        while len(cloud.points):
+            reach = cloud.half_size * (np.sqrt(3) if cloud.cubes else 1)
+            touching = np.zeros(len(cloud.points), dtype=bool)
+            for shape in parts:
+                to_shape = np.linalg.inv(shape.pose) @ cloud.pose
+                touching |= _within(shape, cloud.points @ to_shape[:3, :3].T + to_shape[:3, 3], reach)
+            if not touching.all():
+                kept.append(cloud._replace(points=cloud.points[~touching]))
+            if not cloud.cubes or cloud.half_size < 2 * finest:
+                break
+            eighths = cloud.points[touching, None] + _CUBE_CORNERS * cloud.half_size / 2
+            cloud = cloud._replace(points=eighths.reshape(-1, 3), half_size=cloud.half_size / 2)
+    return tuple(kept)
+
+
+def _within(shape: Shape, points: Floats, reach: float) -> Bools:
+    """Return which points (n, 3), in the shape's frame, are no farther than `reach` from it."""
+    reach += 1e-3  # leaves room for the planner's own margin
+    if shape.mesh is not None:
+        import trimesh
+
+        surface = trimesh.Trimesh(*shape.mesh, process=False)
+        near: Bools = ((points > surface.bounds[0] - reach) & (points < surface.bounds[1] + reach)).all(
+            axis=1
+        )
+        if near.any():
+            near[near] = trimesh.proximity.closest_point(surface, points[near])[1] <= reach
+        return near
+    if shape.kind == Kind.BOX:
+        beyond = np.abs(points) - shape.half_size
+    elif shape.kind == Kind.CYLINDER:
+        beyond = (
+            np.column_stack([np.hypot(points[:, 0], points[:, 1]), np.abs(points[:, 2])])
+            - shape.half_size[1:]
+        )
+    else:
+        beyond = np.linalg.norm(points, axis=1, keepdims=True) - shape.half_size[0]
+    return np.asarray(np.linalg.norm(np.maximum(beyond, 0), axis=1) <= reach)

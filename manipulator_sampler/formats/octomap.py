@@ -1,0 +1,87 @@
+"""The occupied cells of an OctoMap message."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from manipulator_sampler.formats import messages
+from manipulator_sampler.problem import Cloud
+from priorplan_core.arrays import Floats
+from priorplan_core.errors import InputError
+
+NAME = "<octomap>"  # what a collision matrix calls it
+MAX_BYTES = 8 * 2**20
+
+_ROOT_WIDTH = 2**16  # in the finest cells; the root is centred on the origin
+_OCCUPIED, _DIVIDED = 2, 3  # two of the binary form's two-bit codes; the others are free and unknown
+_NODE = struct.Struct("<fB")  # the full form: log-odds, then a bit for each child
+
+Cell = tuple[int, int, int, int]  # its lowest corner and its width, in the finest cells
+
+
+def read_octomap(message: messages.Octomap, pose: Floats, place: str) -> list[Cloud]:
+    """Return a cloud of cubes for each size of occupied cell. As in MoveIt, unknown space is free."""
+    if not message.data:
+        return []
+    if message.id != "OcTree":
+        raise InputError(f"the tree type {message.id!r} is not supported; use 'OcTree'", place=f"{place}.id")
+    if message.resolution == 0:
+        raise InputError("must be above 0 m", place=f"{place}.resolution")
+    if len(message.data) > MAX_BYTES:
+        raise InputError(f"larger than the limit of {MAX_BYTES // 2**20} MB", place=f"{place}.data")
+    corners = defaultdict(list)
+    try:
+        for *corner, width in (_binary_cells if message.binary else _full_cells)(message.data):
+            corners[width].append(corner)
+    except (struct.error, ValueError):
+        problem = f"is not a whole octree in the form that `binary: {str(message.binary).lower()}` announces"
+        raise InputError(problem, place=f"{place}.data") from None
+    size = message.resolution
+    return [
+        Cloud(
+            NAME, (np.array(corners[width]) + (width - _ROOT_WIDTH) / 2) * size, width * size / 2, True, pose
+        )
+        for width in sorted(corners)
+    ]
+
+
+def _child(cell: Cell, index: int) -> Cell:
+    x, y, z, width = cell
+    if width == 1:
+        raise ValueError("deeper than the finest cell")
+    half = width // 2
+    return x + half * (index & 1), y + half * (index >> 1 & 1), z + half * (index >> 2), half
+
+
+def _binary_cells(data: bytes) -> Iterator[Cell]:
+    waiting: list[Cell] = [(0, 0, 0, _ROOT_WIDTH)]
+    for (codes,) in struct.iter_unpack("<H", data):
+        cell = _next(waiting)
+        for index in range(7, -1, -1):
+            code = codes >> 2 * index & 3
+            if code == _OCCUPIED:
+                yield _child(cell, index)
+            elif code == _DIVIDED:
+                waiting.append(_child(cell, index))
+    if waiting:
+        raise ValueError("cut short")
+
+
+def _full_cells(data: bytes) -> Iterator[Cell]:
+    waiting: list[Cell] = [(0, 0, 0, _ROOT_WIDTH)]
+    for log_odds, children in _NODE.iter_unpack(data):
+        cell = _next(waiting)
+        if children:
+            waiting += [_child(cell, index) for index in range(7, -1, -1) if children >> index & 1]
+        elif not log_odds < 0:  # NaN is not free
+            yield cell
+    if waiting:
+        raise ValueError("cut short")
+
+
+def _next(waiting: list[Cell]) -> Cell:
+    if not waiting:
+        raise ValueError("data after the last node")
+    return waiting.pop()
