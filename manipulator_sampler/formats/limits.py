@@ -22,11 +22,11 @@ class _JointLimits(Message):
     has_position_limits: bool = True
     min_position: float | None = None
     max_position: float | None = None
-    has_velocity_limits: bool | None = None
+    has_velocity_limits: bool = True
     max_velocity: NonNegativeFloat = 0.0
-    has_acceleration_limits: bool | None = None
+    has_acceleration_limits: bool = True
     max_acceleration: NonNegativeFloat = 0.0
-    has_deceleration_limits: bool | None = None
+    has_deceleration_limits: bool = True
     max_deceleration: float = 0.0  # negative, by Pilz's convention
     has_jerk_limits: bool = False
 
@@ -60,11 +60,11 @@ def with_limits(robot: Robot, values: Any, source: FilePath) -> Robot:
 
 
 def _limited(joint: Joint, given: _JointLimits) -> Joint:
-    velocity = _switched(given.has_velocity_limits, given.max_velocity, "velocity")
-    acceleration = _switched(given.has_acceleration_limits, given.max_acceleration, "acceleration")
-    deceleration = _switched(given.has_deceleration_limits, abs(given.max_deceleration), "deceleration")
-    if acceleration and deceleration:
-        acceleration = min(acceleration, deceleration)
+    # Stock files write 0 for a limit that is not known.
+    velocity = given.has_velocity_limits and given.max_velocity
+    speeding = given.has_acceleration_limits and given.max_acceleration
+    braking = given.has_deceleration_limits and abs(given.max_deceleration)
+    acceleration = min(speeding, braking or speeding) or None
     joint = joint._replace(max_velocity=velocity or joint.max_velocity, max_acceleration=acceleration)
     bounds = (given.min_position, given.max_position)
     if not given.has_position_limits or bounds == (None, None) or joint.kind == "fixed":
@@ -78,9 +78,3 @@ def _limited(joint: Joint, given: _JointLimits) -> Joint:
     if lower > upper:
         raise InputError(f"min_position is {lower:g}, above max_position, {upper:g}")
     return joint._replace(lower=lower, upper=upper, soft_limits=None)
-
-
-def _switched(switch: bool | None, value: float, quantity: str) -> float | None:
-    if switch and not value:
-        raise InputError(f"has_{quantity}_limits is true, so max_{quantity} must be given and not be 0")
-    return value if value and switch is not False else None
