@@ -1,0 +1,23 @@
+# A moveit_msgs/MotionPlanRequest: the default arm carries a cup from the lowest shelf to the third.
+group_name: panda_arm
+start_state:
+  joint_state:
+    name: [panda_joint1, panda_joint2, panda_joint3, panda_joint4, panda_joint5, panda_joint6, panda_joint7,
+           panda_finger_joint1]
+    position: [-0.0479, 0.6801, -0.5609, -1.9124, 2.2839, 1.7135, -1.6643, 0.035]
+  attached_collision_objects:
+    - link_name: panda_hand_tcp
+      touch_links: [panda_hand, panda_leftfinger, panda_rightfinger]
+      object:
+        id: cup
+        pose: {orientation: [0, 0.7071068, 0, 0.7071068]}  # its axis is the hand's x
+        primitives: [{type: cylinder, dimensions: [0.1, 0.035]}]  # height, radius
+goal_constraints:
+  - joint_constraints:
+      - {joint_name: panda_joint1, position: 0.7235}
+      - {joint_name: panda_joint2, position: 0.1862}
+      - {joint_name: panda_joint3, position: -0.4787}
+      - {joint_name: panda_joint4, position: -1.2113}
+      - {joint_name: panda_joint5, position: 1.2855}
+      - {joint_name: panda_joint6, position: 2.6484}
+      - {joint_name: panda_joint7, position: -0.3681}
