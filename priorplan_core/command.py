@@ -15,7 +15,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 
 import typer
 
-from priorplan_core.errors import InputError
+from priorplan_core.errors import EXIT_BAD_INPUT, EXIT_NO_PLAN, InputError
 
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
@@ -30,9 +30,6 @@ Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw 
 Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write the result to this file.")]
 OutDir = Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the results into this folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-
-EXIT_NO_PLAN = 1
-EXIT_BAD_INPUT = 2
 
 
 def new_app(description: str) -> typer.Typer:
@@ -62,7 +59,7 @@ def command(function: Callable[Arguments, None]) -> Callable[Arguments, None]:
 
 
 def report(
-    result: Mapping[str, Any],
+    result: Mapping[str, Any] | Sequence[Mapping[str, Any]],
     rows: Iterable[Sequence[object]],
     *,
     as_json: bool,
@@ -110,7 +107,7 @@ def _finite(value: Any) -> Any:
     if hasattr(value, "tolist"):
         import numpy as np
 
-        return np.where(np.isfinite(value), value, None).tolist()  # type: ignore[call-overload]
+        return np.where(np.isfinite(value), value, np.array(None)).tolist()
     if isinstance(value, Mapping):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from os import PathLike
 
+EXIT_NO_PLAN = 1
+EXIT_BAD_INPUT = 2
+
 MAX_NAMES_LISTED = 20
 MAX_VALUE_LENGTH = 60
 
