@@ -1,0 +1,27 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>priorplan</name>
+  <version>0.1.0</version>
+  <description>Learned motion planners for ROS 2: a model proposes, a classical method checks.</description>
+  <maintainer email="maintainers@priorplan.invalid">priorplan maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <!-- ROS packages only. ros/build-workspace installs the Python dependencies of setup.py. -->
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>priorplan_msgs</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend version_gte="7.1.5">rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>shape_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
+
+  <test_depend>std_srvs</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
