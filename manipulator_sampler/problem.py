@@ -1,5 +1,6 @@
 """What to plan: a scene and a request, as plain values."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -41,6 +42,8 @@ class Scene:
     allowed: Mapping[frozenset[str], bool] = field(default_factory=dict)
     padding: Mapping[str, float] = field(default_factory=dict)  # m that a link keeps from obstacles
     shape_rows: np.ndarray = field(init=False, repr=False)  # (n,) SHAPE_ROW: the same numbers in one array
+    rules: bytes = field(init=False, repr=False)  # a digest of `allowed` and `padding`
+    meshes: tuple[tuple[int, Shape], ...] = field(init=False, repr=False)  # each with its obstacle's index
 
     def __post_init__(self) -> None:
         rows = [
@@ -49,6 +52,13 @@ class Scene:
             for shape in obstacle.shapes
         ]
         object.__setattr__(self, "shape_rows", np.array(rows, dtype=SHAPE_ROW))
+        rules = (
+            sorted((sorted(pair), may) for pair, may in self.allowed.items()),
+            sorted(self.padding.items()),
+        )
+        object.__setattr__(self, "rules", hashlib.sha256(repr(rules).encode()).digest())
+        meshes = [(index, s) for index, body in enumerate(self.obstacles) for s in body.shapes if s.mesh]
+        object.__setattr__(self, "meshes", tuple(meshes))
 
 
 class JointGoal(NamedTuple):

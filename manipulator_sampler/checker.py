@@ -1,0 +1,123 @@
+"""One problem, entered into a collision model: its start and goals, and the checks on the real shapes."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manipulator_sampler import goals
+from manipulator_sampler.collision import proof
+from manipulator_sampler.collision.contacts import describe_contact
+from manipulator_sampler.collision.model import Model
+from manipulator_sampler.collision.tilts import set_upright
+from manipulator_sampler.problem import Request, Scene
+from manipulator_sampler.robot import Robot
+from manipulator_sampler.search.state import MAX_GOALS
+from priorplan_core.arrays import Bools, Floats
+from priorplan_core.errors import InputError
+
+CHUNK = 4096  # configurations in one kernel call
+
+_NO_POSE = np.eye(4)
+
+
+class Checker:
+    """A problem, ready to be searched. It is valid until its planner takes on another.
+
+    `reason` is empty if the start and at least one goal are free. `ends` (1 + goals, joints) holds them, nearest
+    goal first, with `turns` taken off so that continuous joints stay small enough for float32.
+    """
+
+    def __init__(self, robot: Robot, model: Model, scene: Scene, request: Request, seed: int) -> None:
+        self.scene, self.request, self.chain, self.world = scene, request, model.chain, model.world
+        self.joint_names = model.chain.joint_names
+        self.root_pose = _NO_POSE if request.root_pose is None else np.array(request.root_pose, np.float64)
+        self.notes: list[str] = []
+        self.reason = ""
+        self.upright_room = 0.0  # rad that the search keeps inside the upright constraint; 0 if there is none
+        self._model = model
+        model.enter(scene, self.root_pose)
+        self.world.tilt_count = 0
+        if request.upright is not None:
+            set_upright(model, request.upright, self.root_pose)
+            if self.world.tilt_count:
+                self.upright_room = 0.5 * min(float(request.upright.tolerance.min()), 0.3)
+        self.turns, start = goals.start_of(self.chain, request, self.notes)
+        self.ends = self._free_ends(robot, start, seed)
+
+    @property
+    def start(self) -> Floats:
+        """The start (joints,)."""
+        return np.asarray(self.ends[0] + self.turns)
+
+    @property
+    def goals(self) -> Floats:
+        """The free goals (k, joints), nearest first."""
+        return np.asarray(self.ends[1:] + self.turns)
+
+    @property
+    def lower(self) -> Floats:
+        """The lower joint limits (joints,). A continuous joint's is a turn or more below the start."""
+        return self.chain.lower + self.turns
+
+    @property
+    def upper(self) -> Floats:
+        """The upper joint limits (joints,)."""
+        return self.chain.upper + self.turns
+
+    def free(self, configurations: ArrayLike) -> Bools:
+        """Return which configurations (n, joints) are within limits, collision-free and upright."""
+        rows = self._rows(configurations)
+        free = self._within_limits(rows)
+        rows = np.where(free[:, None], rows, self.ends[0])
+        clear = np.empty(len(rows), dtype=bool)
+        for first in range(0, len(rows), CHUNK):
+            proof.mark_free(self.world, rows[first : first + CHUNK], clear[first : first + CHUNK])
+        return free & clear
+
+    def proves(self, path: ArrayLike, tube: float = 0.0) -> bool:
+        """Tell whether every configuration within `tube` of a polyline (n, joints), in each joint, is free."""
+        rows = self._rows(path)
+        if not (len(rows) and tube >= 0 and self._within_limits(rows).all()):
+            return False
+        self.world.tube = tube  # type: ignore[assignment]
+        try:
+            if proof.mark_free(self.world, rows[:1], np.empty(1, dtype=bool)):
+                return False
+            return all(proof.proves_edge(self.world, rows, edge) for edge in range(len(rows) - 1))
+        finally:
+            self.world.tube = 0.0
+
+    def _rows(self, configurations: ArrayLike) -> Floats:
+        rows = np.asarray(configurations, dtype=np.float64)
+        if rows.ndim != 2 or rows.shape[1] != len(self.joint_names):
+            raise InputError(f"expected an array of shape (n, {len(self.joint_names)}), got {rows.shape}")
+        return np.ascontiguousarray(rows - self.turns)
+
+    def _within_limits(self, rows: Floats) -> Bools:
+        return np.asarray(((rows >= self.chain.lower - 1e-9) & (rows <= self.chain.upper + 1e-9)).all(axis=1))
+
+    def _free_ends(self, robot: Robot, start: list[float], seed: int) -> Floats:
+        """Return the start and the free goals among the first candidates that have any, or set `reason`."""
+        first_blocked = None
+        for candidates in goals.candidates(robot, self.chain, self.request, self.root_pose, start, seed):
+            ends = np.array([start, *candidates])
+            free = np.empty(len(ends), dtype=bool)
+            if proof.mark_free(self.world, ends, free):
+                if not free[0]:
+                    break
+                if first_blocked is None and candidates:
+                    first_blocked = ends[1]
+                ends = ends[free]
+            if len(ends) > 1:
+                return ends[: MAX_GOALS + 1]
+        ends = np.array([start])
+        if trouble := self._trouble(ends[0]):
+            self.reason = f"the start {trouble}"
+        elif first_blocked is not None:
+            self.reason = f"the goal {self._trouble(first_blocked)}"
+        else:
+            self.reason = "no joint positions within the limits were found that reach the goal pose"
+        return ends
+
+    def _trouble(self, configuration: Floats) -> str:
+        blocked = proof.mark_free(self.world, configuration[None].copy(), np.empty(1, dtype=bool))
+        return describe_contact(self._model, self.scene) if blocked else ""

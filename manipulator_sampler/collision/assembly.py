@@ -1,0 +1,188 @@
+"""From a chain and its parts to the `Arm` tables."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from manipulator_sampler.chain import Chain
+from manipulator_sampler.collision.solids import Geometry
+from manipulator_sampler.collision.tables import Arm, Ball, Cluster, Frame, Lever, Pair, Pairing, Part, Span
+from manipulator_sampler.native.structs import Table
+from manipulator_sampler.native.vectors import Vec, placement
+from priorplan_core.arrays import Floats
+
+FLOAT32_ROUNDING = 2.0**-24
+
+
+class Placed(NamedTuple):
+    """One shape of a link or a held object, in the frame that carries it."""
+
+    body: str
+    frame: int
+    pose: Floats  # (4, 4)
+    geometry: Geometry
+    corners: Floats  # (n, 3) m: the geometry's, in the frame
+    padding: float  # m
+
+
+class SafeRange(NamedTuple):
+    """Positions of one variable at which two parts are apart, wherever the other joints are."""
+
+    variable: int = 0
+    low: float = math.inf
+    high: float = -math.inf
+
+
+def place(body: str, frame: int, pose: Floats, geometry: Geometry, padding: float = 0.0) -> Placed:
+    """Return a geometry at a pose (4, 4) in a frame."""
+    return Placed(body, frame, pose, geometry, geometry.corners @ pose[:3, :3].T + pose[:3, 3], padding)
+
+
+def between(chain: Chain, frame: int, other: int) -> tuple[list[int], list[int]]:
+    """Return the frames whose joints lie between two: from `other` up to the fork, and from there down."""
+    down, up = chain.lineage(frame), chain.lineage(other)
+    return [index for index in reversed(up) if index not in down], [
+        index for index in down if index not in up
+    ]
+
+
+def levers(chain: Chain, frame: int, other: int, parts: Sequence[Placed]) -> list[Lever]:
+    """Return how each joint from `other` to `frame`, which is not its ancestor, moves the parts."""
+    up, down = between(chain, frame, other)
+    arm = _radius(parts, 3)
+    arms = {}
+    for index in reversed(down):
+        arms[index] = arm if index != frame else _radius(parts, 2)
+        arm += chain.frames[index].length
+    for index in reversed(up):
+        arm += chain.frames[index].length
+        arms[index] = arm
+    rows = []
+    for index in up + down:
+        joint = chain.frames[index]
+        rate = abs(joint.multiplier)
+        rows.append(
+            Lever(joint.variable, rate, 0.0)
+            if joint.prismatic
+            else Lever(joint.variable, rate * arms[index], rate)
+        )
+    return rows
+
+
+def _radius(parts: Sequence[Placed], axes: int) -> float:
+    """Return how far the parts reach from the frame's origin (3 axes) or its z axis (2)."""
+    reaches = [
+        np.linalg.norm(part.corners[:, :axes], axis=1).max() + part.geometry.rounding for part in parts
+    ]
+    return float(max(reaches, default=0.0))
+
+
+def _bound(parts: Sequence[Placed], padded: bool = False) -> Ball:
+    corners = np.concatenate([part.corners for part in parts])
+    centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    radius = max(
+        np.linalg.norm(part.corners - centre, axis=1).max() + part.geometry.rounding + padded * part.padding
+        for part in parts
+    )
+    return Ball(Vec(*centre.tolist()), float(radius), 0.0)
+
+
+def slack(chain: Chain, reach: float) -> float:
+    """Bound the error [m] that float32 puts into the gap between two points on the arm.
+
+    With u = 2^-24, each frame adds at most this much to a rotation's error, in the operator norm: 2 u for its
+    stored origin, 9 u and 6 u for the two matrix products, 15 u for `sin_cos`, and 6 u for each radian of its
+    position, which is rounded six times on its way in. An error in a rotation moves a point by at most `reach`
+    times that, and each frame's translation adds 8 u of `reach`. Placing a shape and measuring a gap count as
+    two more frames, and both points may err.
+    """
+    widest = np.maximum(-chain.lower, chain.upper)
+    units = [0.0]
+    for frame in chain.frames[1:]:
+        position = abs(frame.multiplier) * widest[frame.variable] + abs(frame.offset)
+        units.append(units[frame.parent] + 40 + 6 * (1 if frame.prismatic else position))
+    return 2 * (max(units) + 2 * 40) * FLOAT32_ROUNDING * reach
+
+
+def assemble(
+    chain: Chain, parts: Sequence[Placed], exposed: Sequence[int], pairs: Mapping[Pair, SafeRange]
+) -> Arm:
+    """Return the tables, which point into the parts' solids.
+
+    The `exposed` parts, whose indices are consecutive within a frame, are checked against obstacles. A pair's
+    first part is not on an earlier frame than its second.
+    """
+    lever_rows: list[Lever] = []
+
+    def lever_span(frame: int, other: int, moved: Sequence[Placed]) -> Span:
+        first = len(lever_rows)
+        lever_rows.extend(levers(chain, frame, other, moved))
+        return Span(first, len(lever_rows))
+
+    clusters = []
+    for frame in sorted({parts[index].frame for index in exposed}, reverse=True):  # the tip hits things first
+        members = [index for index in exposed if parts[index].frame == frame]
+        own = [parts[index] for index in members]
+        clusters.append(
+            Cluster(frame, _bound(own, True), Span(members[0], members[-1] + 1), lever_span(frame, 0, own))
+        )
+
+    grouped = defaultdict(list)
+    for pair, safe in pairs.items():
+        grouped[parts[pair.part].frame, parts[pair.other].frame, safe].append(pair)
+    pairings, pair_rows = [], list[Pair]()
+    for (frame, other, safe), group in sorted(grouped.items(), key=lambda item: item[0][0] == item[0][1]):
+        own, others = ([parts[index] for index in set(side)] for side in zip(*group, strict=True))
+        span = Span(len(pair_rows), len(pair_rows) + len(group))
+        pairings.append(
+            Pairing(frame, other, _bound(own), _bound(others), span, lever_span(frame, other, own), *safe)
+        )
+        pair_rows += group
+
+    reach = max(
+        (
+            sum(chain.frames[index].length for index in chain.lineage(part.frame))
+            + _radius([part], 3)
+            + part.padding
+            for part in parts
+        ),
+        default=1.0,
+    )
+    balls, part_rows = _part_rows(parts)
+    arm = Arm(
+        joint_count=len(chain.joint_names),
+        frames=Table.of(Frame, [(f.parent, placement(f.origin), *f[2:6]) for f in chain.frames]),
+        frame_count=len(chain.frames),
+        balls=Table.of(Ball, balls),
+        parts=Table.of(Part, part_rows),
+        part_count=len(parts),
+        levers=Table.of(Lever, lever_rows),
+        clusters=Table.of(Cluster, clusters),
+        moving_clusters=sum(cluster.frame > 0 for cluster in clusters),
+        cluster_count=len(clusters),
+        pairs=Table.of(Pair, pair_rows),
+        pair_count=len(pair_rows),
+        pairings=Table.of(Pairing, pairings),
+        moving_pairings=sum(pairing.frame != pairing.other_frame for pairing in pairings),
+        pairing_count=len(pairings),
+        reach=1.01 * reach,
+        slack=slack(chain, reach),
+    )
+    return arm
+
+
+def _part_rows(parts: Sequence[Placed]) -> tuple[list[Ball], list[tuple[object, ...]]]:
+    balls: list[Ball] = []
+    rows: list[tuple[object, ...]] = []
+    for part in parts:
+        first = len(balls)
+        centres = part.geometry.balls[:, :3] @ part.pose[:3, :3].T + part.pose[:3, 3]
+        sizes = part.geometry.balls[:, 3:].tolist()
+        balls += [Ball(Vec(*centre), *size) for centre, size in zip(centres.tolist(), sizes, strict=True)]
+        rows.append(
+            (part.geometry.solid.address, placement(part.pose), _bound([part]), Span(first, len(balls)))
+        )
+    return balls, rows

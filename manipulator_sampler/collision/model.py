@@ -1,0 +1,184 @@
+"""A robot's collision model for one group, grip and set of rules, and the cache of such models."""
+
+import itertools
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from manipulator_sampler.chain import Chain, build_chain
+from manipulator_sampler.collision import neighbours
+from manipulator_sampler.collision.assembly import Placed, SafeRange, assemble, between, place
+from manipulator_sampler.collision.solids import Geometry, prepare, shape_key
+from manipulator_sampler.collision.tables import Pair
+from manipulator_sampler.collision.world import enter_scene, make_room_for_bodies, new_world
+from manipulator_sampler.problem import HeldObject, Request, Scene
+from manipulator_sampler.robot import Robot
+from manipulator_sampler.shapes import Body, Shape
+from priorplan_core.arrays import Floats
+from priorplan_core.errors import InputError, unknown_name
+
+Value = TypeVar("Value")
+
+OVERHANG = 0.014  # of the robot's length: how far its balls stand out
+BASE_INSET = (
+    0.0005  # m that a part which never moves may sink into an obstacle, as a base does into its table
+)
+KEPT = 32  # entries in each cache
+
+
+class Model:
+    """The kernels' `world` for a chain and its parts, with the names that the tables leave out."""
+
+    def __init__(
+        self, chain: Chain, parts: Sequence[Placed], pairs: Mapping[Pair, SafeRange], scene: Scene
+    ) -> None:
+        standing = [_inset(part) for part in parts if part.frame == 0]
+        self.chain, self.parts = chain, [*parts, *standing]
+        exposed = [index for index, part in enumerate(self.parts) if part.frame > 0 or index >= len(parts)]
+        self.world = new_world(assemble(chain, self.parts, exposed, pairs))
+        self._padding = np.array([[part.padding] for part in self.parts])
+        own = {part.body for part in parts} | set(chain.links)
+        self._may_touch: dict[str, list[int]] = {}
+        for pair in (pair for pair, may in scene.allowed.items() if may and len(pair - own) == 1):
+            rows = [index for index, part in enumerate(self.parts) if part.body in pair]
+            self._may_touch.setdefault(*(pair - own), []).extend(rows)
+        self._plain = not self._may_touch and not self._padding.any()
+
+    def enter(self, scene: Scene, root_pose: Floats) -> None:
+        """Put the arm into a scene that has the rules it was built for."""
+        world, bodies = self.world, len(scene.obstacles) + len(scene.clouds)
+        cells = bodies * len(self.parts)
+        if cells > len(world.padding.array):
+            make_room_for_bodies(world, bodies)
+        world.body_count = bodies
+        if not self._plain:
+            padding = world.padding.array[:cells].reshape(len(self.parts), bodies)
+            padding[:] = self._padding
+            for index, body in enumerate((*scene.obstacles, *scene.clouds)):
+                if body.name in self._may_touch:
+                    padding[self._may_touch[body.name], index] = -math.inf
+        enter_scene(world, scene, root_pose)
+
+
+def _inset(part: Placed) -> Placed:
+    corners = part.geometry.corners
+    centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    scale = np.maximum(1 - BASE_INSET / np.maximum(corners.max(axis=0) - centre, 1e-9), 0.5)
+    shrink = np.diag([*scale, 1.0])
+    shrink[:3, 3] = centre * (1 - scale)
+    return place(part.body, 0, part.pose @ shrink, part.geometry, part.padding)
+
+
+class Models:
+    """Builds a robot's models on demand, and keeps the latest with what is costly in them."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._outside = {
+            name: {joint: at for joint, at in robot.default_positions().items() if joint not in group.joints}
+            for name, group in robot.groups.items()
+        }
+        self._overhang = OVERHANG * _length(robot)
+        self._geometries: dict[int, Geometry] = {}
+        self._held_geometries: dict[Hashable, Geometry] = {}
+        self._safe_ranges: dict[Hashable, SafeRange] = {}
+        self._models: dict[Hashable, Model] = {}
+
+    def get(self, scene: Scene, request: Request) -> Model:
+        """Return the model for a request's group, other joints and held objects under a scene's rules."""
+        group = request.group or next(iter(self._outside))
+        if group not in self._outside:
+            raise InputError(unknown_name("group", group, self._outside), "request", "group_name")
+        others = {name: request.start.get(name, default) for name, default in self._outside[group].items()}
+        key = group, scene.rules, *others.values(), *map(_held_key, request.held)
+        return self._models.get(key) or _remember(
+            self._models, key, lambda: self._build(group, others, request.held, scene), KEPT
+        )
+
+    def _build(
+        self, group: str, others: Mapping[str, float], held: Sequence[HeldObject], scene: Scene
+    ) -> Model:
+        for name, position in others.items():
+            if not math.isfinite(position):
+                raise InputError(
+                    f"joint {name!r} is at {position}; expected a finite number", "request", "start_state"
+                )
+        chain = build_chain(self._robot, group, others)
+        parts = [
+            self._placed(chain, link, link.name, shape, scene)
+            for link in self._robot.links.values()
+            for shape in link.shapes
+        ]
+        allowed = dict.fromkeys(self._robot.allowed, True) | dict(scene.allowed)
+        for thing in held:
+            if thing.link not in chain.links:
+                raise InputError(
+                    unknown_name("link", thing.link, chain.links), "request", f"held object {thing.name!r}"
+                )
+            parts += [self._placed(chain, thing, thing.link, shape, scene) for shape in thing.shapes]
+            # As in MoveIt, two things held by one link are not checked against each other.
+            touching = {
+                thing.link,
+                *thing.touch_links,
+                *(other.name for other in held if other.link == thing.link),
+            }
+            allowed |= {frozenset((thing.name, name)): True for name in touching}
+        parts.sort(key=lambda part: part.frame)
+
+        pairs = {}
+        for (second, other), (first, part) in itertools.combinations(enumerate(parts), 2):
+            if part.body != other.body and not allowed.get(frozenset((part.body, other.body))):
+                safe = self._safe_range(chain, part, other)
+                if safe != neighbours.ALWAYS_APART:
+                    pairs[Pair(first, second)] = safe
+        return Model(chain, parts, pairs, scene)
+
+    def _placed(self, chain: Chain, body: Body | HeldObject, link: str, shape: Shape, scene: Scene) -> Placed:
+        if isinstance(body, HeldObject):
+            geometry = _remember(
+                self._held_geometries, shape_key(shape), lambda: prepare(shape, self._overhang), KEPT
+            )
+        elif (geometry := self._geometries.get(id(shape))) is None:  # type: ignore[assignment]
+            geometry = self._geometries[id(shape)] = prepare(shape, self._overhang)
+        frame, link_pose = chain.links[link]
+        padding = scene.padding.get(body.name, scene.padding.get(link, 0.0))
+        return place(body.name, frame, link_pose @ shape.pose, geometry, padding)
+
+    def _safe_range(self, chain: Chain, part: Placed, other: Placed) -> SafeRange:
+        if len(neighbours.shared_variables(chain, part, other)) > 2:
+            return SafeRange()
+        joints = [chain.frames[index] for side in between(chain, part.frame, other.frame) for index in side]
+        poses = np.array([part.pose, other.pose, *(joint.origin for joint in joints)])
+        key = (
+            chain.joint_names,
+            part.frame,
+            other.frame,
+            part.geometry.key,
+            other.geometry.key,
+            poses.tobytes(),
+        )
+        return _remember(self._safe_ranges, key, lambda: neighbours.safe_range(chain, part, other), KEPT**2)
+
+
+def _remember(cache: dict[Hashable, Value], key: Hashable, make: Callable[[], Value], limit: int) -> Value:
+    if key not in cache:
+        if len(cache) >= limit:
+            del cache[next(iter(cache))]
+        cache[key] = make()
+    return cache[key]
+
+
+def _held_key(thing: HeldObject) -> Hashable:
+    shapes = [(shape_key(shape), shape.pose.tobytes()) for shape in thing.shapes]
+    return thing.name, thing.link, thing.touch_links, *shapes
+
+
+def _length(robot: Robot) -> float:
+    """Return the longest run of joint offsets from a robot's first moving joint, and at least 0.3 m."""
+    lengths = {robot.root: -math.inf}
+    for joint in robot.joints.values():
+        length = lengths[joint.parent] + float(np.linalg.norm(joint.origin[:3, 3]))
+        lengths[joint.child] = length if joint.kind == "fixed" else max(length, 0.0)
+    return max(0.3, *lengths.values())

@@ -1,0 +1,93 @@
+"""Proofs on the real shapes: of a whole edge, by splitting it until each interval is clear, and of a configuration."""
+
+import math
+
+from manipulator_sampler.collision.kinematics import set_along
+from manipulator_sampler.collision.tables import Contact, Interval, Sweep, World
+from manipulator_sampler.native.lanes import WIDTH, Config, distance, filled, replaced, spread
+from manipulator_sampler.native.structs import call
+from priorplan_core.arrays import Bools, Floats
+from priorplan_core.kernel import inline, kernel
+
+FIRST_INTERVAL = 0.3  # rad, at most
+SPLIT = 4
+MAX_INTERVALS = 4096  # waiting at once
+MAX_EDGE_WORK = 200_000  # an edge that needs more is refused, so that the kernel comes back
+EVERYTHING = -1
+
+
+@kernel
+def proved_reach(world: World, start: Config, end: Config) -> float:
+    """Return 1 if the whole edge is proved free, given that one of its ends is.
+
+    Otherwise return the fraction of it at which the proof failed, and describe that in `world.contact`.
+    """
+    step, length, give_up = end - start, distance(start, end), world.work + MAX_EDGE_WORK
+    waiting = min(WIDTH * math.ceil(length / (WIDTH * FIRST_INTERVAL)), MAX_INTERVALS // 2)
+    for index in range(waiting):
+        world.intervals[index] = Interval((index + 0.5) / waiting, 0.5 / waiting, EVERYTHING)
+    while waiting:
+        taken, wanted = min(waiting, WIDTH), 0
+        middles, halves = spread(world.intervals[waiting - 1].middle), spread(0.0)
+        waiting -= taken
+        for lane in range(taken):
+            middle, half, undecided = world.intervals[waiting + lane]
+            middles, halves = replaced(middles, lane, middle), replaced(halves, lane, half)
+            wanted |= undecided
+        set_along(world, start, step, middles)
+        world.sweep = Sweep(step, halves, (1 << taken) - 1, wanted, False)
+        if call(world.sweep_touches, (world,)):
+            return float(middles[world.contact.lane])
+        for lane in range(taken):
+            if world.undecided[lane] == 0:
+                continue
+            half = halves[lane] / SPLIT
+            if half < 2.0**-20 or world.work > give_up or waiting + SPLIT > MAX_INTERVALS:
+                world.contact = Contact(0, 0, False, lane, 0.0, filled(0.0))
+                return float(middles[lane])
+            for part in range(SPLIT):
+                middle = middles[lane] + (2 * part + 1 - SPLIT) * half
+                world.intervals[waiting] = Interval(middle, half, world.undecided[lane])
+                waiting += 1
+    return 1.0
+
+
+@inline
+def to_config(values: Floats) -> Config:
+    """Return one position for each joint as a configuration."""
+    configuration = filled(0.0)
+    for variable in range(len(values)):
+        configuration = replaced(configuration, variable, values[variable])
+    return configuration
+
+
+@kernel
+def mark_free(world: World, configurations: Floats, free: Bools) -> int:
+    """Set `free` (n,) for the configurations (n, joints), and count the others.
+
+    `world.contact` describes the last of those.
+    """
+    blocked = 0
+    for first in range(0, len(configurations), WIDTH):
+        taken = min(WIDTH, len(configurations) - first)
+        for variable in range(world.arm.joint_count):
+            positions = spread(configurations[first, variable])
+            for lane in range(1, taken):
+                positions = replaced(positions, lane, configurations[first + lane, variable])
+            world.positions[variable] = positions
+        lanes = (1 << taken) - 1
+        while lanes:
+            world.sweep = Sweep(filled(0.0), spread(0.0), lanes, EVERYTHING, True)
+            if not call(world.sweep_touches, (world,)):
+                break
+            lanes &= ~(1 << world.contact.lane)
+            blocked += 1
+        for lane in range(taken):
+            free[first + lane] = lanes >> lane & 1
+    return blocked
+
+
+@kernel
+def proves_edge(world: World, path: Floats, edge: int) -> bool:
+    """Tell whether one edge of a path (n, joints), whose first end is free, is free all along."""
+    return proved_reach(world, to_config(path[edge]), to_config(path[edge + 1])) == 1.0

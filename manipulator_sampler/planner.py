@@ -1,0 +1,139 @@
+"""The arm planner."""
+
+import math
+import time
+from functools import cache
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+
+from manipulator_sampler.checker import Checker
+from manipulator_sampler.collision.model import Models
+from manipulator_sampler.problem import JointGoal, Request, Scene
+from manipulator_sampler.robot import Robot
+from manipulator_sampler.sampler import Sampler
+from manipulator_sampler.search.solver import Guide, Solver
+from manipulator_sampler.settings import PlannerSettings
+from manipulator_sampler.warm_up import tiny_problem
+from priorplan_core.arrays import Floats
+from priorplan_core.errors import InputError
+from priorplan_core.files import FilePath
+
+AUTO_STRATEGY = "lsg-bs"
+AUTO_AFTER_WORK = 1000  # of uniform search, which solves most problems sooner than a network answers
+
+
+class Plan(NamedTuple):
+    """A path that is proved free along every edge, or the reason why there is none."""
+
+    success: bool
+    reason: str
+    joint_names: tuple[str, ...]
+    path: Floats  # (n, joints) rad or m, joined by straight lines; no rows on failure
+    length: float  # Euclidean, in joint space; NaN on failure
+    planning_time_s: float  # from the parsed request to the proved path
+    first_solution_s: float  # until the trees met, the sampler's time included; NaN on failure
+    search_s: float  # the same without the sampler's time
+    sampler_used: str
+    notes: tuple[str, ...] = ()
+    history: tuple[tuple[float, float], ...] = ()  # time [s] and length of each better proved path
+
+
+class ArmPlanner:
+    """Plans for any group of one robot. Use one planner in each thread.
+
+    `model` is a trained model's file, or any `Sampler`.
+    """
+
+    def __init__(
+        self, robot: Robot, settings: PlannerSettings | None = None, model: FilePath | Sampler | None = None
+    ) -> None:
+        self.robot = robot
+        self.settings = settings or PlannerSettings()
+        self.sampler: Sampler | None = model  # type: ignore[assignment]
+        self._models = Models(robot)
+        self._solver = Solver()
+
+    def warm_up(self) -> None:
+        """Load or compile the kernels and prepare the robot's shapes, so that the first plan need not."""
+        _load_kernels()
+        self.checker(Scene(), Request(self.robot.default_positions(), (JointGoal({}),)))
+
+    def checker(self, scene: Scene, request: Request, seed: int = 0) -> Checker:
+        """Enter a problem without solving it. The result is valid until the next `checker` or `plan`."""
+        return Checker(self.robot, self._models.get(scene, request), scene, request, seed)
+
+    def plan(self, scene: Scene, request: Request, seed: int = 0, cancel: Event | None = None) -> Plan:
+        """Plan a motion. Without refinement, the same seed gives the same path."""
+        _load_kernels()
+        began, settings, solver = time.perf_counter(), self.settings, self._solver
+        model = self._models.get(scene, request)
+        # Fitting a new shape happens once, and must not fail the plan that met it.
+        time_limit = request.time_limit or settings.time_limit
+        deadline = time.perf_counter() + time_limit
+        checker = Checker(self.robot, model, scene, request, seed)
+        guide = self._guide(checker, seed)
+        if checker.reason:
+            return _failure(checker, checker.reason, began, "us")
+
+        solver.begin(checker, seed, guide, cancel)
+        if not solver.solve(deadline):
+            reason = "cancelled" if cancel and cancel.is_set() else f"no path was found in {time_limit:g} s"
+            return _failure(checker, reason, began, self._strategy_used())
+
+        first = solver.found_at - began
+        search = first - solver.sampler_time
+        path, length = solver.best()
+        history = [(time.perf_counter() - began, length)]
+        if settings.refine:
+            lengths = solver.refine(min(deadline, time.perf_counter() + settings.refine))
+            history += [(time.perf_counter() - began, length) for length in lengths]
+            path, length = solver.best()
+        if len(checker.chain.continuous):
+            path += checker.turns
+        took, used, notes = time.perf_counter() - began, self._strategy_used(), tuple(checker.notes)
+        return Plan(
+            True, "", checker.joint_names, path, length, took, first, search, used, notes, tuple(history)
+        )
+
+    def _guide(self, checker: Checker, seed: int) -> Guide | None:
+        settings, strategy = self.settings, self.settings.sampler
+        if strategy == "us":
+            return None
+        if self.sampler is None or not self.sampler.fits(checker):
+            if strategy == "auto":
+                return None
+            raise InputError(f"sampler {strategy!r} needs a model trained for this group; use 'auto' or 'us'")
+        after_work = AUTO_AFTER_WORK if strategy == "auto" else 0
+        kind, _, options = (AUTO_STRATEGY if strategy == "auto" else strategy).partition("-")
+        noise = settings.noise if kind == "lsg" else 0.0
+        return Guide(
+            self.sampler.batches(checker, seed),
+            settings.bias,
+            noise,
+            "s" in options,
+            "b" in options,
+            after_work,
+        )
+
+    def _strategy_used(self) -> str:
+        if not self._solver.guided:
+            return "us"
+        return AUTO_STRATEGY if self.settings.sampler == "auto" else self.settings.sampler
+
+
+@cache
+def _load_kernels() -> None:
+    robot, scene, request = tiny_problem()
+    checker = Checker(robot, Models(robot).get(scene, request), scene, request, 0)
+    solver = Solver()
+    solver.begin(checker, 0, None, None)
+    solver.solve(math.inf)
+    checker.proves(solver.best()[0])
+
+
+def _failure(checker: Checker, reason: str, began: float, strategy: str) -> Plan:
+    path, took = np.empty((0, len(checker.joint_names))), time.perf_counter() - began
+    names, notes = checker.joint_names, tuple(checker.notes)
+    return Plan(False, reason, names, path, math.nan, took, math.nan, math.nan, strategy, notes)

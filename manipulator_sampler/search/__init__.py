@@ -1,0 +1,1 @@
+"""BiRRT*, path simplification, and the proof and repair of the answer."""

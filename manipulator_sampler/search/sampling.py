@@ -1,0 +1,71 @@
+"""Where a tree is pulled next: uniformly, where a shorter path could pass, or where a sampler proposes."""
+
+import math
+
+from manipulator_sampler.native.lanes import Config, clamp, distance, filled, replaced, total
+from manipulator_sampler.search.state import Proposals, Search, random
+from priorplan_core.kernel import inline, subkernel
+
+
+@subkernel
+def _uniform(search: Search) -> Config:
+    """Return a number in [0, 1) for each joint."""
+    numbers = filled(0.0)
+    for joint in range(search.world.arm.joint_count):
+        numbers = replaced(numbers, joint, random(search))
+    return numbers
+
+
+@subkernel
+def gaussian(search: Search) -> Config:
+    """Return nearly normal noise of deviation 1 for each joint, as a sum of uniform numbers."""
+    return (_uniform(search) + _uniform(search) - _uniform(search) - _uniform(search)) * math.sqrt(3)
+
+
+@inline
+def _informed(search: Search) -> Config:
+    """Draw from the ellipsoid that holds every path to one goal that is shorter than the best."""
+    goal = search.goals[int(random(search) * search.rooted_goals)]
+    if distance(search.start, goal) > search.best.length:
+        goal = search.goals[0]
+    direct = max(distance(search.start, goal), 1e-9)
+    axis, long = (goal - search.start) / direct, search.best.length / 2
+    short = math.sqrt(max(long * long - direct * direct / 4, 0.0))
+    ball = gaussian(search)
+    ball *= math.pow(random(search), 1 / search.world.arm.joint_count) / math.sqrt(total(ball * ball) + 1e-12)
+    return (search.start + goal) * 0.5 + ball * short + axis * ((long - short) * total(ball * axis))
+
+
+@inline
+def _proposed(search: Search, from_start: bool) -> Config:
+    proposals = search.proposals
+    low, high = (proposals.low, proposals.high) if proposals.bounded else (0.0, 1.0)
+    if proposals.swing:
+        low, high = (low, (low + high) / 2) if from_start else ((low + high) / 2, high)
+    step = low + (high - low) * random(search)
+    proposals.draws_left -= 1
+    point = proposals.points[min(int(step * proposals.count), proposals.count - 1)]
+    return point + gaussian(search) * proposals.noise
+
+
+@inline
+def draw(search: Search, from_start: bool) -> Config:
+    """Return the next sample for the start's tree, or for the goals'."""
+    if search.proposals.count and random(search) < search.proposals.share:
+        point = _proposed(search, from_start)
+    elif search.best.length < math.inf:
+        point = _informed(search)
+    else:
+        point = search.sample_lower + (search.sample_upper - search.sample_lower) * _uniform(search)
+    return clamp(point, search.lower, search.upper)
+
+
+@inline
+def note_gap(proposals: Proposals, from_start: float, gap: float, from_goal: float) -> None:
+    """Narrow the Bounded strategy's steps to the stretch between the trees. Once they meet it is all steps."""
+    if gap < proposals.gap:
+        whole = from_start + gap + from_goal
+        proposals.gap = gap
+        proposals.low, proposals.high = (
+            (from_start / whole, (from_start + gap) / whole) if gap else (0.0, 1.0)
+        )

@@ -1,0 +1,137 @@
+"""Everything that a search keeps between kernel calls. Lengths are Euclidean, in joint space."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from manipulator_sampler.collision.tables import World
+from manipulator_sampler.native.lanes import Config, Lanes, distance
+from manipulator_sampler.native.structs import Struct, Table, call
+from priorplan_core.kernel import inline, subkernel
+
+MAX_NODES = 2**16  # in each tree
+MAX_WAYPOINTS = 2**12
+MAX_GOALS = 32
+MAX_NEIGHBOURS = 32
+MAX_BRIDGES = 64
+NONE = -1
+
+
+class Tree(Struct):
+    """A tree of configurations. A root has no parent."""
+
+    points: Table[Config]
+    parents: Table[int]
+    steps: Table[float]  # the length of the edge to the parent
+    columns: Table[Lanes]  # the points again, by block of eight and then joint, for the neighbour search
+    count: int
+
+
+class Path(Struct):
+    """Waypoints, from the start to a goal."""
+
+    points: Table[Config]
+    count: int
+    length: float
+
+
+class Neighbour(NamedTuple):
+    """A node near some configuration."""
+
+    node: int
+    squared_distance: float
+
+
+class Bridge(NamedTuple):
+    """A free edge between the trees."""
+
+    start_node: int
+    goal_node: int
+
+
+class Proposals(Struct):
+    """Configurations from a sampler, at evenly spaced steps from the start (0) to the goal (1)."""
+
+    points: Table[Config]
+    count: int
+    draws_left: int  # before the sampler is asked again
+    share: float  # of all samples
+    noise: float  # rad, the standard deviation
+    swing: bool
+    bounded: bool
+    low: float  # the steps that the trees have not yet covered
+    high: float
+    gap: float  # between the trees, at its narrowest
+
+
+class Search(Struct):
+    """One problem's trees and paths."""
+
+    world: World
+    reach: Callable[[World, Config, Config], float]  # the edge check in use: loose, or the proof
+    prove: Callable[[World, Config, Config], float]
+    project: Callable[[World, Config, float], Config]  # set if there is an upright constraint
+    lower: Config  # the joint limits
+    upper: Config
+    sample_lower: Config
+    sample_upper: Config
+    start: Config
+    goals: Table[Config]  # the nearest first
+    goal_count: int
+    stride: float  # the longest edge that one extension adds
+    room: float  # rad that projected configurations leave inside the upright constraint
+
+    random: int
+    proposals: Proposals
+    start_tree: Tree
+    goal_tree: Tree
+    rooted_goals: int
+    iterations: int
+    neighbours: Table[Neighbour]
+    bridges: Table[Bridge]
+    bridge_count: int
+
+    path: Path  # the candidate
+    proved_edges: int  # its first so many
+    repairs: int
+    best: Path  # the shortest proved path; its length is infinite while there is none
+
+
+@inline
+def is_free(search: Search, a: Config, b: Config) -> bool:
+    """Tell whether the check in use accepts an edge, whose first end it has already accepted."""
+    return bool(call(search.reach, (search.world, a, b)) == 1.0)
+
+
+@inline
+def random(search: Search) -> float:
+    """Return a number in [0, 1): the top bits of Knuth's 64-bit linear congruential generator."""
+    search.random = np.uint64(search.random) * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # type: ignore[assignment]
+    return (search.random >> 40 & 0xFFFFFF) * 2.0**-24
+
+
+@subkernel
+def measure(path: Path) -> None:
+    """Set a path's length."""
+    length = 0.0
+    for index in range(1, path.count):
+        length += distance(path.points[index - 1], path.points[index])
+    path.length = length
+
+
+@subkernel
+def splice(path: Path, first: int, stop: int, count: int) -> None:
+    """Replace the waypoints from `first` to before `stop` by room for `count` others."""
+    shift = count - (stop - first)
+    for moved in range(path.count - stop):
+        index = path.count - 1 - moved if shift > 0 else stop + moved
+        path.points[index + shift] = path.points[index]
+    path.count += shift
+
+
+@subkernel
+def copy_path(source: Path, target: Path) -> None:
+    for index in range(source.count):
+        target.points[index] = source.points[index]
+    target.count, target.length = source.count, source.length
