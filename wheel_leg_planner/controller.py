@@ -1,0 +1,70 @@
+"""The 100 Hz controller. Simulation, training and robots all run `control_tick`."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from priorplan_core.arrays import Floats
+from priorplan_core.kernel import inline, kernel
+from wheel_leg_planner.ground import between
+from wheel_leg_planner.robot import LEGS, MIDDLE, Robot, State, rolling_speed, servo_gains
+from wheel_leg_planner.trajectory import ACCELERATION, Trajectory
+
+PERIOD = 0.01  # s
+OFFSET_GAIN = 1.0  # (m/s)/m, from the paper
+YAW_GAIN = 1.0  # (m/s)/rad, from the paper
+SLEW = 1.4 * ACCELERATION  # m/s^2, enough to catch up with a plan
+RESET_SHARE = 0.4  # of the leg rate limit, while the legs return to the start stance
+
+
+class Command(NamedTuple):
+    """Set-points for the joint servos. Each tick starts from the last, and updates them in place."""
+
+    legs: Floats  # (6,) rad
+    wheels: Floats  # (6,) rad/s relative to the leg; positive is forward
+    speed: Floats  # (1,) m/s of the body
+
+
+def first_command(angles: Floats, speed: float = 0.0) -> Command:
+    """Return the command to start from, for measured (6,) leg angles [rad] and body speed [m/s]."""
+    return Command(np.array(angles, dtype=np.float64), np.zeros(LEGS), np.full(1, float(speed)))
+
+
+@kernel
+def control_tick(robot: Robot, trajectory: Trajectory, state: State, command: Command) -> None:
+    """Advance `command` by one period. It never asks for more than a joint's speed limit."""
+    position = (state.x - trajectory.first_x) / trajectory.spacing
+    speed = _towards(command.speed[0], between(trajectory.speed, position), SLEW * PERIOD)
+    command.speed[0] = speed
+    steering = -(OFFSET_GAIN * state.y + YAW_GAIN * state.yaw) if speed > 0 else 0.0
+
+    # A damped servo trails a moving set-point by a fixed time, so look that far ahead.
+    stiffness, damping, _ = servo_gains(robot)
+    ahead = position + speed * (damping / stiffness + PERIOD / 2) / trajectory.spacing
+    here = position + speed * PERIOD / 2 / trajectory.spacing
+    for leg in range(LEGS):
+        angles, last = trajectory.angles[leg], command.legs[leg]
+        if trajectory.resets_legs:
+            angle = _reset_angle(robot, angles[0], leg, command)
+            command.legs[leg], rate = angle, (angle - last) / PERIOD
+        else:
+            command.legs[leg] = _towards(last, between(angles, ahead), robot.max_leg_rate * PERIOD)
+            angle = between(angles, here)
+            rate = speed * (between(angles, here + 0.5) - between(angles, here - 0.5)) / trajectory.spacing
+        side_speed = speed + (steering if leg >= 3 else -steering) / 2
+        rim = rolling_speed(robot, side_speed, angle + state.pitch, rate)
+        command.wheels[leg] = _towards(0.0, rim / robot.wheel_radius, robot.max_wheel_rate)
+
+
+@inline
+def _reset_angle(robot: Robot, goal: float, leg: int, command: Command) -> float:
+    """While the middle leg passes under the body, the outer legs stand as tall as it does."""
+    if leg % 3 != MIDDLE:
+        goal = math.copysign(min(abs(goal), abs(command.legs[leg - leg % 3 + MIDDLE])), goal)
+    return _towards(command.legs[leg], goal, RESET_SHARE * robot.max_leg_rate * PERIOD)
+
+
+@inline
+def _towards(value: float, goal: float, most: float) -> float:
+    return min(max(goal, value - most), value + most)

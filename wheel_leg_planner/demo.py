@@ -1,0 +1,27 @@
+"""The demo task: a rough course with a step up, a trench and a step down."""
+
+from pathlib import Path
+from typing import Any
+
+from priorplan_core.paths import data_path
+from wheel_leg_planner.formats.terrain import load_terrain
+from wheel_leg_planner.planner import Planner
+from wheel_leg_planner.plots import draw_crossing
+from wheel_leg_planner.sim.course import cross
+
+COURSE = "config/wheel_leg/course.csv"
+
+
+def run_demo(picture: Path, seed: int = 0) -> tuple[dict[str, Any], str]:
+    """Cross the course and draw it; return the result and a summary. Nothing in it depends on `seed`."""
+    planner, terrain = Planner(), load_terrain(data_path(COURSE))
+    crossing = cross(terrain, planner)
+    draw_crossing(picture, planner.robot, terrain, crossing)
+    result = crossing.to_json()
+    if not crossing.success:
+        return result, crossing.reason
+    each = result["planning_time_s"] / len(crossing.plans)
+    summary = (
+        f"{len(crossing.plans)} obstacles crossed in {result['time_s']:.1f} s, {each * 1e3:.1f} ms a plan"
+    )
+    return result, summary

@@ -1,0 +1,136 @@
+"""Terrain from a CSV file of the two tracks, a PNG or NPY heightmap, or a message's arrays."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from priorplan_core.arrays import Floats
+from priorplan_core.errors import InputError
+from priorplan_core.files import FilePath, read_bytes
+from priorplan_core.settings import Settings
+from priorplan_core.tables import MAX_ROWS, read_table
+from wheel_leg_planner.detector import RUN_UP
+from wheel_leg_planner.formats.urdf import load_robot
+from wheel_leg_planner.ground import Profile
+from wheel_leg_planner.robot import Robot, reach, scale
+
+MAX_LENGTH = 2000.0  # m
+MAX_RELIEF = 500.0  # m from the median height; more is a no-data value or another unit
+MAX_CELLS = 16_000_000
+
+
+class GridSettings(Settings):
+    """Places a heightmap. Columns run along the path, which follows the middle row; row 0 is on its left."""
+
+    resolution: float | None = Field(None, ge=0.001, le=0.25, description="m a cell.")
+    height_range: float | None = Field(
+        None, gt=0, le=MAX_RELIEF, description="m from black to white in a PNG."
+    )
+    origin_x: float = Field(-1.0, description="m, the x of the first column.")
+
+
+def load_terrain(path: FilePath, robot: Robot | None = None, grid: GridSettings | None = None) -> Profile:
+    """Read a terrain on which the robot starts at x = 0. An empty cell, NaN or a clear pixel is unseen."""
+    robot, suffix = robot or load_robot(), Path(path).suffix.lower()
+    if suffix in (".png", ".npy"):
+        profile = _read_grid(path, robot, grid or GridSettings())
+        check_profile(profile, path, lambda row: f"column {row}")
+    else:
+        table = read_table(path, [("x", "left", "right")], may_be_empty=("left", "right"))
+        profile = Profile(table.columns["x"], np.array([table.columns["left"], table.columns["right"]]))
+        check_profile(profile, path, lambda row: f"line {table.lines[row]}")
+    check_start(robot, profile, 0.0, path)
+    if profile.x[-1] <= (least := RUN_UP * scale(robot)):
+        raise InputError(f"ends at x = {profile.x[-1]:g}; it must go past {least:g} m", path)
+    return profile
+
+
+def check_profile(profile: Profile, source: FilePath, place: Callable[[int], str]) -> None:
+    """Refuse a profile that is not ground; `place` names a sample in the source."""
+    x, heights = profile.x, profile.height
+    if not 2 <= len(x) <= MAX_ROWS:
+        raise InputError(f"has {len(x)} samples; give 2 to {MAX_ROWS:,}", source)
+    if (wrong := np.flatnonzero(~np.isfinite(x))).size:
+        raise InputError(f"x is {x[wrong[0]]}; expected a finite number", source, place(wrong[0]))
+    if (wrong := np.flatnonzero(np.diff(x) < 0) + 1).size:
+        problem = f"x goes back from {x[wrong[0] - 1]:g} to {x[wrong[0]]:g}; give it in increasing order"
+        raise InputError(problem, source, place(wrong[0]))
+    if x[-1] - x[0] > MAX_LENGTH or abs(x[0]) > 1e8:
+        problem = f"x runs from {x[0]:g} to {x[-1]:g}; give metres, over at most {MAX_LENGTH:g} m"
+        raise InputError(problem, source, place(len(x) - 1))
+    if not np.isfinite(heights).any():
+        raise InputError("has no heights", source)
+    outlying = np.abs(heights - np.median(heights[np.isfinite(heights)])) > MAX_RELIEF
+    if outlying.any():
+        row, side = np.argwhere(outlying.T)[0]
+        problem = f"the height {heights[side, row]:g} is over {MAX_RELIEF:g} m from the rest"
+        raise InputError(f"{problem}; give metres, and NaN for unseen ground", source, place(row))
+
+
+def check_start(robot: Robot, profile: Profile, x: float, source: FilePath) -> None:
+    """Refuse a profile that does not show the ground under a robot at `x` [m]."""
+    rear, front = x - reach(robot), x + reach(robot)
+    if profile.x[0] > rear or profile.x[-1] < front:
+        covered = f"covers x = {profile.x[0]:g} to {profile.x[-1]:g}"
+        raise InputError(f"{covered}, but the robot stands on {rear:.2f} to {front:.2f} m", source)
+    first, end = np.searchsorted(profile.x, [rear, front])
+    if np.isnan(profile.height[:, max(first - 1, 0) : end + 1]).all(axis=1).any():
+        raise InputError(f"has no heights under the robot, from x = {rear:.2f} to {front:.2f} m", source)
+
+
+def _read_grid(path: FilePath, robot: Robot, grid: GridSettings) -> Profile:
+    from wheel_leg_planner.heightmap import between_tracks
+
+    if grid.resolution is None:
+        raise InputError(
+            "a heightmap does not say how large its cells are; give --resolution in metres", path
+        )
+    cells = _read_png(path, grid.height_range) if Path(path).suffix.lower() == ".png" else _read_npy(path)
+    rows, columns = cells.shape
+    if rows * grid.resolution < robot.track or columns < 2:
+        problem = f"is {columns} by {rows} cells; its rows must span the robot's {robot.track:g} m track"
+        raise InputError(problem, path)
+    y = ((rows - 1) / 2 - np.arange(rows)) * grid.resolution
+    band = max(robot.wheel_width, grid.resolution) / 2 + 1e-9
+    masks = [np.abs(y - side * robot.track / 2) <= band for side in (1, -1)] + [np.abs(y) < robot.track / 2]
+    heights = np.array([np.fmax.reduce(cells[mask], axis=0, initial=np.nan) for mask in masks], np.float64)
+    return between_tracks(robot, grid.origin_x + np.arange(columns) * grid.resolution, heights, 0.0)
+
+
+def _read_npy(path: FilePath) -> Floats:
+    file = io.BytesIO(read_bytes(path))
+    try:
+        cells: Floats = np.lib.format.read_array(file, allow_pickle=False)
+    except (ValueError, MemoryError, SyntaxError):
+        raise InputError("not a NumPy array file of numbers", path) from None
+    if cells.ndim != 2 or cells.dtype.kind not in "fiu" or cells.size > MAX_CELLS:
+        wanted = f"a 2-D array of at most {MAX_CELLS:,} heights"
+        raise InputError(f"holds {cells.dtype} of shape {cells.shape}; expected {wanted}", path)
+    return cells.astype(np.float64)
+
+
+def _read_png(path: FilePath, height_range: float | None) -> Floats:
+    from PIL import Image
+
+    if height_range is None:
+        raise InputError("an image does not say how high white is; give --height-range in metres", path)
+    content = io.BytesIO(read_bytes(path))
+    try:
+        with Image.open(content, formats=["PNG"]) as image:
+            if image.width * image.height > MAX_CELLS:
+                raise Image.DecompressionBombError
+            deep = image.mode.startswith("I")
+            pixels = np.asarray(image if deep else image.convert("RGBA"))
+    except Image.DecompressionBombError:
+        raise InputError(f"has more than the limit of {MAX_CELLS:,} pixels", path) from None
+    except (OSError, ValueError, SyntaxError):
+        raise InputError("not a PNG image", path) from None
+    if deep:
+        return pixels.astype(np.float64) * (height_range / 65535)
+    seen = pixels[:, :, 3] > 0
+    if np.ptp(pixels[:, :, :3], axis=2)[seen].any():
+        raise InputError("is in colour; a heightmap is grey, with black lowest", path)
+    return np.where(seen, pixels[:, :, 0] * (height_range / 255), np.nan)

@@ -1,0 +1,1 @@
+"""Training: the optimiser's data set, cloning and reinforcement. Needs torch."""

@@ -1,0 +1,66 @@
+"""Training terrains, each with what the robot makes of it at the start of the crossing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from priorplan_core.arrays import Floats32
+from wheel_leg_planner.detector import KINDS, RUN_UP, Kind, Obstacle, detect
+from wheel_leg_planner.ground import Ground, ground_around
+from wheel_leg_planner.learn.recipe import Recipe
+from wheel_leg_planner.planner import crossing_ends, cruise_speed
+from wheel_leg_planner.policy import observe
+from wheel_leg_planner.robot import START_ANGLES, Robot, reach, scale
+from wheel_leg_planner.settings import PlannerSettings
+from wheel_leg_planner.sim.lidar import glimpse
+from wheel_leg_planner.sim.terrain import Case, SetName, random_case, size_range
+from wheel_leg_planner.trajectory import Ends
+
+FROM_REST = 0.1  # the share of crossings that start at rest, as after a reset of the legs
+MAX_DRAWS = 200
+
+
+class Scene(NamedTuple):
+    """A case as measured."""
+
+    case: Case
+    ground: Ground
+    obstacle: Obstacle
+    ends: Ends
+    heights: Floats32  # (2, 150), the network's input
+
+
+def draw_scene(
+    robot: Robot,
+    recipe: Recipe,
+    random: np.random.Generator,
+    kind: Kind | None = None,
+    size: float | None = None,
+) -> Scene:
+    """Draw a scene whose obstacle the detector finds; by default of any kind and size [m]."""
+    kind = kind or KINDS[random.integers(len(KINDS))]
+    low, high = size_range(robot, recipe.obstacles, kind)
+    for _ in range(MAX_DRAWS):
+        least = high - (high - low) / 4 if random.random() < recipe.large_share else low
+        name: SetName = "lidar" if random.random() < recipe.lidar_share else recipe.obstacles
+        case = random_case(robot, name, kind, random, size or random.uniform(least, high))
+        scene = measured(robot, case, name == "lidar", random)
+        if scene is not None:
+            return scene
+    raise RuntimeError(f"the detector found no {kind} in {MAX_DRAWS} terrains")
+
+
+def measured(robot: Robot, case: Case, by_lidar: bool, random: np.random.Generator) -> Scene | None:
+    """Return the scene of a case, or None if the detector does not see its obstacle and landing."""
+    x, terrain = min(case.edges) - RUN_UP * scale(robot) + case.pose_error, case.world.terrain
+    ground = ground_around(
+        robot, glimpse(robot, terrain, x, case.pose_error, random) if by_lidar else terrain, x
+    )
+    obstacle = detect(robot, ground, x)
+    if obstacle is None or obstacle.kind != case.kind or obstacle.target_x < case.far_x + reach(robot):
+        return None
+    cruise = cruise_speed(robot, PlannerSettings())
+    ends = crossing_ends(
+        robot, obstacle, x, 0.0 if random.random() < FROM_REST else cruise, START_ANGLES, cruise
+    )
+    return Scene(case, ground, obstacle, ends, observe(robot, ground, obstacle))

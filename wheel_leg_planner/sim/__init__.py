@@ -1,0 +1,1 @@
+"""The robot in MuJoCo, its sensors, and random terrain."""
