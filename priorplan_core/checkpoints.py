@@ -1,7 +1,6 @@
 """Data sets and training state on disk: versioned, written whole, and never pickled."""
 
 import json
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from priorplan_core.errors import InputError
-from priorplan_core.files import FilePath, written_whole
+from priorplan_core.files import FilePath, require_version, written_whole
 
 FORMAT_VERSION = 1
 
@@ -33,6 +32,8 @@ def save_checkpoint(path: FilePath, recipe: Mapping[str, Any], state: Mapping[st
             return value
         name, is_tensor = f"array{len(arrays)}", hasattr(value, "detach")
         arrays[name] = value.detach().cpu().numpy() if is_tensor else value
+        if arrays[name].dtype.hasobject:
+            raise TypeError("an array of objects would be pickled")
         return {"tensor" if is_tensor else "array": name}
 
     index = json.dumps({"format_version": FORMAT_VERSION, "recipe": recipe, "state": pack(state)})
@@ -45,23 +46,19 @@ def load_checkpoint(path: FilePath, recipe: Mapping[str, Any]) -> dict[str, Any]
     if not Path(path).exists():
         return None
     try:
-        with np.load(path, allow_pickle=False) as arrays:
+        with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             index = json.loads(arrays["index"].tobytes())
             _check(index, json.loads(json.dumps(recipe)), path)
             state: dict[str, Any] = _unpack(index["state"], arrays)
-    except InputError:
+    except (InputError, ImportError):
         raise
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        raise InputError("not a priorplan checkpoint", path) from None
+    except Exception:  # damage shows as almost any error of zipfile, NumPy or json
+        raise InputError("damaged, or not a priorplan checkpoint", path) from None
     return state
 
 
 def _check(index: dict[str, Any], recipe: dict[str, Any], path: FilePath) -> None:
-    if index["format_version"] > FORMAT_VERSION:
-        problem = (
-            f"has format version {index['format_version']}, and this release reads up to {FORMAT_VERSION}"
-        )
-        raise InputError(problem, path)
+    require_version(index["format_version"], FORMAT_VERSION, path)
     # A setting that a later release adds is not in the file, and does not stop it from opening.
     changed = [name for name, value in index["recipe"].items() if recipe.get(name, value) != value]
     if changed:

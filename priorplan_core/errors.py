@@ -35,7 +35,7 @@ def shown(value: object) -> str:
 def unknown_name(what: str, name: object, valid: Iterable[str]) -> str:
     """Describe an unknown name, with the nearest valid one and the list of them."""
     names = list(valid)
-    nearest = get_close_matches(str(name), names, n=1)
+    nearest = get_close_matches(str(name)[:MAX_VALUE_LENGTH], names, n=1)
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     listed = ", ".join(names[:MAX_NAMES_LISTED]) + (", ..." if len(names) > MAX_NAMES_LISTED else "")
     return f"unknown {what} {shown(name)}{hint}; valid: {listed or 'none'}"

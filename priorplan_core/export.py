@@ -28,7 +28,7 @@ def export_network(
         # The tracing exporter is deprecated, but unlike its successor it stores no source paths in the file.
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(
-            module.eval(),
+            module,  # traced in eval mode, and left in the mode that it had
             tuple(examples.values()),
             str(temporary),
             input_names=list(examples),
@@ -37,6 +37,6 @@ def export_network(
             opset_version=OPSET,
             dynamo=False,
         )
-        model = onnx.load(temporary)
+        model = onnx.load(temporary, "protobuf")
         onnx.helper.set_model_props(model, {METADATA_KEY: card.model_dump_json()})
-        onnx.save(model, temporary)
+        onnx.save(model, temporary, "protobuf")

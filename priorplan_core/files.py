@@ -29,8 +29,10 @@ def read_bytes(path: FilePath, limit: int = MAX_FILE_BYTES) -> bytes:
             content = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", path) from None
+    except ValueError:
+        raise InputError(f"{shown(str(path))} is not a file name") from None
     if len(content) > limit:
-        raise InputError(f"larger than the limit of {limit // 2**20} MB", path)
+        raise InputError(f"larger than the limit of {limit / 2**20:g} MB", path)
     return content
 
 
@@ -46,10 +48,13 @@ def read_text(path: FilePath) -> str:
 
 def read_json(path: FilePath) -> Any:
     """Return the value in a JSON file."""
+    text = read_text(path)
     try:
-        return json.loads(read_text(path))
+        return json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON: {error.msg}", path, f"line {error.lineno}") from None
+    except ValueError:
+        raise InputError("holds a number with too many digits", path) from None
     except RecursionError:
         raise InputError("nested too deeply", path) from None
 
@@ -71,20 +76,27 @@ def parse_xml(content: str | bytes, source: FilePath) -> Element:
 
 
 class _Loader(yaml.CSafeLoader):
-    """Reads 1e-3 as a number, as YAML 1.2 does, and refuses a key given twice."""
+    """Reads 1e-3 as a number and a date as text, as YAML 1.2 does, and refuses a key given twice."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._flattened: set[yaml.Node] = set()
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        if node in self._flattened:  # it now holds the keys that it merged and overrides, too
+            return
+        self._flattened.add(node)
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
                 if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        None, None, f"{shown(key.value)} is given twice", key.start_mark
-                    )
+                    problem = f"{shown(key.value)} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
-        return super().construct_mapping(node, deep)
+        super().flatten_mapping(node)
 
 
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.yaml_constructors["tag:yaml.org,2002:str"])
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",
     re.compile(r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)[eE][-+]?\d+|\.\d+)$"),
@@ -100,11 +112,13 @@ def read_yaml(path: FilePath) -> Any:
         # `ros2 topic echo` ends its output with a document separator.
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:
-        place = f"line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"not valid YAML: {error.problem}", path, place) from None
+        index = error.problem_mark.line if error.problem_mark else 0
+        has_tab = "".join(text.splitlines()[index : index + 1]).lstrip(" ").startswith("\t")
+        problem = "indent with spaces, not tabs" if has_tab else error.problem
+        raise InputError(f"not valid YAML: {problem}", path, f"line {index + 1}") from None
     except InputError:
         raise
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError) as error:  # the last two: a value that belies its tag
         raise InputError(f"not valid YAML: {error}", path) from None
     if len(documents) > 1:
         raise InputError(f"holds {len(documents)} YAML documents; give one", path)
@@ -117,7 +131,8 @@ def _check_yaml_size(text: str, path: FilePath) -> None:
     anchored: dict[str | None, int] = {}
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.ScalarEvent):
-            values += 1
+            anchored[event.anchor] = 1 + len(event.value) // 100  # long text weighs more
+            values += anchored[event.anchor]
         elif isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, values))
             anchored[event.anchor] = MAX_YAML_VALUES  # an alias inside its own anchor never ends
@@ -133,11 +148,17 @@ def _check_yaml_size(text: str, path: FilePath) -> None:
             raise InputError(f"more than the limit of {MAX_YAML_VALUES:,} values, aliases expanded", path)
 
 
+def require_version(version: int, newest: int, path: FilePath) -> None:
+    """Refuse one of our own files if a later release wrote it."""
+    if version > newest:
+        raise InputError(f"has format version {version}, and this release reads up to {newest}", path)
+
+
 @contextmanager
 def written_whole(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds."""
     target = Path(path).resolve()
-    temporary = target.with_name(f".{secrets.token_hex(4)}-{target.name}")
+    temporary = target.parent / f".partial-{secrets.token_hex(4)}{Path(path).suffix}"
     try:
         if target.exists() and not target.is_file():
             raise InputError("cannot write it: not a plain file", path)
@@ -148,7 +169,7 @@ def written_whole(path: FilePath) -> Iterator[Path]:
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"cannot write it: {error.strerror}", path) from None
+        raise InputError(f"cannot write it: {error.strerror or error}", path) from None
 
 
 def write_text(path: FilePath, text: str) -> None:

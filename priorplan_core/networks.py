@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from priorplan_core.arrays import Floats32
 from priorplan_core.errors import InputError
-from priorplan_core.files import FilePath, read_bytes
+from priorplan_core.files import FilePath, read_bytes, require_version
 
 FORMAT_VERSION = 1
 METADATA_KEY = "priorplan"
@@ -56,12 +56,15 @@ class Network:
         return outputs
 
 
+class _Version(BaseModel):
+    """All that the card of a later release is sure to hold."""
+
+    format_version: int
+
+
 def _card(text: str, path: FilePath) -> ModelCard:
     try:
-        card = ModelCard.model_validate_json(text)
+        require_version(_Version.model_validate_json(text).format_version, FORMAT_VERSION, path)
+        return ModelCard.model_validate_json(text)
     except ValidationError:
         raise InputError("has no priorplan metadata; make models with `train`", path) from None
-    if card.format_version > FORMAT_VERSION:
-        problem = f"has format version {card.format_version}, and this release reads up to {FORMAT_VERSION}"
-        raise InputError(problem, path)
-    return card
