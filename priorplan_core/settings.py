@@ -2,7 +2,7 @@
 
 from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from priorplan_core.errors import InputError, shown, unknown_name
 from priorplan_core.files import FilePath, read_yaml
@@ -13,15 +13,27 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_meant(cls, value: Any, info: ValidationInfo) -> Any:
+        field = cls.model_fields[info.field_name or ""]
+        if isinstance(value, bool) and field.annotation in (int, float, int | None, float | None):
+            raise ValueError(f"expected a number, got {value}")
+        # A section changes only the settings that it names; the rest stay as in this field's default.
+        if isinstance(field.default, Settings) and isinstance(value, dict):
+            return field.default.model_dump(exclude_unset=True) | value
+        if isinstance(field.default, Settings) and value is None and isinstance(field.annotation, type):
+            return field.default
+        return value
+
     @classmethod
     def load(cls, path: FilePath | None = None, **overrides: Any) -> Self:
         """Read a YAML file, if one is given, then apply the overrides that are not None."""
         values = None if path is None else read_yaml(path)
-        settings = None if values is None else cls.parse(values, path or "")
         given = {name: value for name, value in overrides.items() if value is not None}
-        if settings is None:
+        if values is None:
             return cls.parse(given, "" if given else path or "")
-        return settings.replace(**given)
+        return cls.parse(values, path or "").replace(**given)
 
     @classmethod
     def parse(cls, values: Any, source: FilePath = "") -> Self:

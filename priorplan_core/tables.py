@@ -17,6 +17,7 @@ from priorplan_core.files import FilePath, read_text
 MAX_ROWS = 1_000_000
 MAX_LINES_ABOVE_HEADER = 50
 
+_MAYBE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SI_UNIT = re.compile(r"\s*[(\[](m|m/s|deg|°)[)\]]$")
 
 
@@ -52,11 +53,9 @@ def read_table(
             raise InputError(f"column {name!r} is given twice", path, f"line {header_line}")
 
     rows = _rows(text, delimiter, header_line, len(header), path)
-    columns = {}
-    for name in names:
-        index = header.index(name)
-        cells = {line: row[index].strip() if index < len(row) else "" for line, row in rows.items()}
-        columns[name] = _numbers(cells, name, name in may_be_empty, delimiter, path)
+    cells = {name: _column(rows, header.index(name)) for name in names}
+    _refuse_grouped_digits(cells, delimiter, path)
+    columns = {name: _numbers(cells[name], name, name in may_be_empty, path) for name in names}
     return Table(columns, np.array(list(rows), dtype=np.int64))
 
 
@@ -96,20 +95,41 @@ def _rows(text: str, delimiter: str, header_line: int, width: int, path: FilePat
     return rows
 
 
-def _numbers(cells: dict[int, str], name: str, may_be_empty: bool, delimiter: str, path: FilePath) -> Floats:
-    # A comma is the decimal mark unless something says that it may group thousands.
-    may_group = delimiter == "," or any("." in cell for cell in cells.values())
+def _column(rows: dict[int, list[str]], index: int) -> dict[int, str]:
+    return {
+        line: row[index].strip().replace("\N{MINUS SIGN}", "-") if index < len(row) else ""
+        for line, row in rows.items()
+    }
+
+
+def _refuse_grouped_digits(cells: dict[str, dict[int, str]], delimiter: str, path: FilePath) -> None:
+    """Refuse 1,234 and 1.234 unless the rest of the file shows that the mark is a decimal one."""
+    every = [cell for column in cells.values() for cell in column.values()]
+    with_comma = [cell for cell in every if "," in cell]
+    if not with_comma:
+        return
+    comma_is_decimal = delimiter == ";" or not all(map(_MAYBE_GROUPED.fullmatch, with_comma))
+    if comma_is_decimal and not any("." in cell for cell in every):
+        return
+    for name, column in cells.items():
+        for line, cell in column.items():
+            if _MAYBE_GROUPED.fullmatch(cell) and ("," in cell or comma_is_decimal):
+                problem = (
+                    f"{shown(cell)} may mark decimals or thousands; use one decimal mark and no grouping"
+                )
+                raise InputError(problem, path, f"line {line}, column {name}")
+
+
+def _numbers(cells: dict[int, str], name: str, may_be_empty: bool, path: FilePath) -> Floats:
     values = np.empty(len(cells))
     for index, (line, cell) in enumerate(cells.items()):
-        place = f"line {line}, column {name}"
-        if may_group and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell):
-            problem = f"the comma in {shown(cell)} may mark decimals or thousands; write 1.234 or 1234"
-            raise InputError(problem, path, place)
         try:
-            value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") or "nan")
+            value = float(cell.replace(",", ".") or "nan")
         except ValueError:
             value = math.inf
         if math.isinf(value) or (math.isnan(value) and not may_be_empty):
-            raise InputError(f"expected a finite number, got {shown(cell)}", path, place)
+            raise InputError(
+                f"expected a finite number, got {shown(cell)}", path, f"line {line}, column {name}"
+            )
         values[index] = value
     return values
