@@ -107,7 +107,8 @@ def _finite(value: Any) -> Any:
     if hasattr(value, "tolist"):
         import numpy as np
 
-        return np.where(np.isfinite(value), value, np.array(None)).tolist()
+        is_float = value.dtype.kind == "f"
+        return (np.where(np.isfinite(value), value, np.array(None)) if is_float else value).tolist()
     if isinstance(value, Mapping):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

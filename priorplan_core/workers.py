@@ -20,5 +20,6 @@ def run_jobs(function: Callable[[Job], Result], jobs: Iterable[Job], workers: in
     Workers are spawned, never forked, and are kept between calls; one worker means this process. Give each
     job its own seed, so that results do not depend on the number of workers.
     """
-    parallel = Parallel(n_jobs=worker_count(workers), return_as="generator")
+    # joblib would pass large arrays as read-only maps, for which every kernel compiles again.
+    parallel = Parallel(n_jobs=worker_count(workers), return_as="generator", max_nbytes=None)
     yield from parallel(delayed(function)(job) for job in jobs)
