@@ -52,7 +52,9 @@ bench: $(ENV)/peers $(if $(ROS),messages)
 
 messages: $(ENV)/messages
 
+# colcon never removes an installed file whose source has gone, so the Python package starts afresh.
 workspace: messages
+	rm -rf $(WORKSPACE)/build/priorplan $(WORKSPACE)/install/priorplan
 	$(BUILD_WORKSPACE)
 
 # Keeps the versions that are pinned already; delete the file to move to the newest.

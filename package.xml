@@ -17,9 +17,8 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>shape_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
-
-  <test_depend>std_srvs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -15,6 +15,13 @@ settings.load_profile("seeded")
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each package's tests in one process, so that its kernels are compiled once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.removeprefix("test/").partition("/")[0]))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public benchmark data."""
