@@ -21,11 +21,13 @@ import trimesh
 import yourdfpy
 from defusedxml import ElementTree
 from numpy.typing import ArrayLike
+from scipy.interpolate import CubicHermiteSpline
 from scipy.spatial import ConvexHull, KDTree
 from scipy.spatial.transform import Rotation
 
 from manipulator_sampler.problem import Cloud, Request, Scene
 from manipulator_sampler.shapes import Kind, Shape
+from manipulator_sampler.timing import Trajectory
 from priorplan_core.arrays import Floats
 
 STEP = 0.005  # rad, Euclidean, between samples
@@ -62,8 +64,18 @@ def sampled(path: ArrayLike, step: float = STEP) -> Floats:
     """Return the waypoints (n, dof) with configurations at most `step` apart between them."""
     points = np.asarray(path, dtype=np.float64)
     counts = np.maximum(1, np.ceil(np.linalg.norm(np.diff(points, axis=0), axis=1) / step)).astype(int)
-    edges = [np.linspace(points[i], points[i + 1], n, endpoint=False) for i, n in enumerate(counts)]
-    return np.concatenate([*edges, points[-1:]])
+    along = np.interp(np.arange(counts.sum() + 1), np.append(0, np.cumsum(counts)), np.arange(len(points)))
+    return np.column_stack([np.interp(along, np.arange(len(points)), column) for column in points.T])
+
+
+def sampled_trajectory(trajectory: Trajectory, step: float = STEP) -> Floats:
+    """Return configurations about `step` apart on the cubics by which a controller joins a trajectory."""
+    times, positions = trajectory.times, trajectory.positions
+    if len(times) == 1:
+        return positions
+    counts = np.maximum(2, np.ceil(np.linalg.norm(np.diff(positions, axis=0), axis=1) / step)).astype(int)
+    moments = np.interp(np.arange(counts.sum() + 1), np.append(0, np.cumsum(counts)), times)
+    return np.asarray(CubicHermiteSpline(times, positions, trajectory.velocities)(moments))
 
 
 class MeshCheck:

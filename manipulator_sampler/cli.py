@@ -1,5 +1,198 @@
 """The sub-commands."""
 
-from priorplan_core.command import new_app
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from priorplan_core.command import (
+    Config,
+    Json,
+    Model,
+    Out,
+    Plot,
+    Seed,
+    Workers,
+    command,
+    new_app,
+    report,
+    tracked,
+)
+from priorplan_core.errors import InputError, shown
+
+if TYPE_CHECKING:
+    from manipulator_sampler.motion import Motion
+    from manipulator_sampler.planner import ArmPlanner
+    from manipulator_sampler.robot import Robot
+    from manipulator_sampler.settings import PlannerSettings
 
 app = new_app("Plan collision-free motions for an arm.")
+
+
+def _file(name: str, text: str) -> Any:
+    return typer.Option(name, metavar="FILE", help=text)
+
+
+Urdf = Annotated[Path | None, _file("--urdf", "The robot, as URDF or xacro; by default our own arm.")]
+Srdf = Annotated[Path | None, _file("--srdf", "Its groups, named states and the links that may touch.")]
+JointLimits = Annotated[Path | None, _file("--joint-limits", "MoveIt's joint_limits.yaml, for a trajectory.")]
+XacroArgs = Annotated[
+    list[str] | None, typer.Option("--xacro-arg", metavar="NAME:=VALUE", help="For a xacro.")
+]
+Sampler = Annotated[
+    str | None, typer.Option(metavar="NAME", help="auto (the default), us, ls, lsg, lsg-s, lsg-b or lsg-bs.")
+]
+Search = Annotated[
+    str, typer.Option("--planner", metavar="NAME", help="birrt, or ompl:RRTConnect and so on.")
+]
+Refine = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Improve the first path for this long.")
+]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Replaces the request's allowed_planning_time.")
+]
+
+
+@app.command()
+@command
+def plan(
+    scene_file: Annotated[Path, _file("--scene", "A moveit_msgs/PlanningScene, as YAML.")],
+    request_file: Annotated[Path, _file("--request", "A moveit_msgs/MotionPlanRequest, as YAML.")],
+    urdf: Urdf = None,
+    srdf: Srdf = None,
+    joint_limits: JointLimits = None,
+    xacro_args: XacroArgs = None,
+    cloud: Annotated[
+        list[Path] | None, _file("--cloud", "Obstacle points: PCD, PLY, CSV, XYZ or NPY.")
+    ] = None,
+    cloud_radius: Annotated[
+        float, typer.Option(metavar="METRES", help="The ball that a point fills.")
+    ] = 0.01,
+    sampler: Sampler = None,
+    search: Search = "birrt",
+    refine: Refine = None,
+    time_limit: TimeLimit = None,
+    simulate: Annotated[bool, typer.Option("--simulate", help="Run the trajectory in MuJoCo.")] = False,
+    seed: Seed = 0,
+    config: Config = None,
+    model: Model = None,
+    plot: Plot = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Plan one motion, and time it if the joints' limits are known."""
+    from manipulator_sampler.formats.clouds import load_cloud
+    from manipulator_sampler.formats.documents import located
+    from manipulator_sampler.formats.problem import load_problem
+    from manipulator_sampler.motion import plan_motion
+
+    settings = _settings(config, search, sampler=sampler, refine=refine, time_limit=time_limit)
+    robot = _robot(urdf, srdf, joint_limits, xacro_args)
+    clouds = [load_cloud(file, cloud_radius) for file in cloud or ()]
+    scene, request = load_problem(scene_file, request_file, robot, clouds, time_limit)
+    planner = _warm_planner(robot, settings, model)
+    with located(request_file):
+        motion = plan_motion(planner, scene, request, seed, search=search)
+    result, rows = motion.as_json(), _plan_rows(motion)
+    if simulate and motion.plan.success:
+        from manipulator_sampler.sim.playback import play
+
+        if motion.trajectory is None:
+            raise InputError(motion.plan.notes[-1], place="--simulate")
+        run = play(robot, scene, request, motion.trajectory)
+        result["simulation"] = {"max_tracking_error": run.max_error, "contacts": run.contacts}
+        touched = "; ".join(" touched ".join(pair) for pair in run.contacts)
+        rows.append(
+            ("in MuJoCo", f"{touched or 'no contact'}, within {run.max_error:.1e} rad of the trajectory")
+        )
+        if touched:
+            result |= {"success": False, "reason": f"in MuJoCo, {touched}"}
+    if plot is not None:
+        from manipulator_sampler.plots import draw_motion
+
+        draw_motion(plot, robot, scene, request, motion)
+    report(result, rows, as_json=as_json, out=out, success=result["success"])
+
+
+@app.command()
+@command
+def bench(
+    problems: Annotated[Path, typer.Option(metavar="DIR", help="Pairs of sceneN.yaml and requestN.yaml.")],
+    urdf: Urdf = None,
+    srdf: Srdf = None,
+    joint_limits: JointLimits = None,
+    xacro_args: XacroArgs = None,
+    sampler: Sampler = None,
+    search: Search = "birrt",
+    refine: Refine = None,
+    time_limit: TimeLimit = None,
+    seed: Seed = 0,
+    config: Config = None,
+    model: Model = None,
+    workers: Workers = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Plan every problem in and below a folder. With --joint-limits, also time each path."""
+    from manipulator_sampler.batch import Batch, plan_problems, summary
+    from manipulator_sampler.formats.problem import find_problems
+
+    settings = _settings(config, search, sampler=sampler, refine=refine, time_limit=time_limit)
+    files = find_problems(problems)
+    new_planner = partial(_warm_planner, _robot(urdf, srdf, joint_limits, xacro_args), settings, model)
+    batch = Batch(new_planner, seed, search, joint_limits is not None, time_limit)
+    motions = list(tracked(plan_problems(batch, files, workers), "Planning", len(files)))
+    names = [request.relative_to(problems).as_posix() for _, request in files]
+    results = [{"request": name} | motion.as_json() for name, motion in zip(names, motions, strict=True)]
+    totals = summary([motion.plan for motion in motions])
+    rows = [("solved", f"{sum(motion.plan.success for motion in motions)} of {len(results)}")]
+    if totals["success_rate"]:
+        rows += [
+            ("mean length", f"{totals['mean_length']:.3f} rad"),
+            ("mean time to a first solution", f"{totals['mean_first_solution_s'] * 1e3:.3f} ms"),
+            ("median planning time", f"{totals['median_planning_time_s'] * 1e3:.3f} ms"),
+        ]
+    rows += [(result["request"], result["reason"]) for result in results if not result["success"]]
+    report({"problems": results, "summary": totals}, rows, as_json=as_json, out=out)
+
+
+def _settings(config: Path | None, search: str, **overrides: Any) -> "PlannerSettings":
+    from manipulator_sampler.motion import check_search
+    from manipulator_sampler.settings import PlannerSettings
+
+    check_search(search)
+    return PlannerSettings.load(config, **overrides)
+
+
+def _robot(
+    urdf: Path | None, srdf: Path | None, limits: Path | None, xacro_args: list[str] | None
+) -> "Robot":
+    from manipulator_sampler.formats.description import load_robot
+
+    arguments = {}
+    for word in xacro_args or ():
+        name, sign, arguments[name] = word.partition(":=")
+        if not sign:
+            raise InputError(f"expected NAME:=VALUE, got {shown(word)}", place="--xacro-arg")
+    return load_robot(urdf, srdf, limits, arguments)
+
+
+def _warm_planner(robot: "Robot", settings: "PlannerSettings", model: Path | None) -> "ArmPlanner":
+    from manipulator_sampler.planner import ArmPlanner
+
+    planner = ArmPlanner(robot, settings, model)
+    planner.warm_up()  # compiling must not count against the deadline
+    return planner
+
+
+def _plan_rows(motion: "Motion") -> list[tuple[str, str]]:
+    found, trajectory = motion
+    if found.success:
+        rows = [("path", f"{len(found.path)} waypoints, {found.length:.3f} rad, proved collision-free")]
+    else:
+        rows = [("no plan", found.reason)]
+    rows += [("planning time", f"{found.planning_time_s * 1e3:.3f} ms"), ("sampler", found.sampler_used)]
+    if trajectory is not None:
+        rows.append(("trajectory", f"{trajectory.times[-1]:.2f} s, {len(trajectory.times)} points"))
+    return rows + [("note", note) for note in found.notes]

@@ -161,7 +161,7 @@ def _within(shape: Shape, points: Floats, reach: float) -> Bools:
             axis=1
         )
         if near.any():
-            near[near] = trimesh.proximity.closest_point(surface, points[near])[1] <= reach
+            near[near] = surface.nearest.on_surface(points[near])[1] <= reach
         return near
     if shape.kind == Kind.BOX:
         beyond = np.abs(points) - shape.half_size

@@ -158,7 +158,7 @@ def _about_target_axes(tolerance: Floats, target: Floats, place: str) -> Floats:
     if free.sum() != 3 - bounded.sum() or (left <= 0).any():
         problem = "a rotation vector's free axis must lie along an axis of the link; name a link that has one"
         raise InputError(problem, place=place)
-    # Each axis may have what the tightest bound that it counts towards allows; then all shrink until they fit.
+    # Each axis starts at the tightest bound that it counts towards; then all shrink until they fit.
     wanted = np.where(share < ROUNDING, math.pi, left[:, None]).min(axis=0, initial=math.pi)
     used = share[:, ~free] @ wanted[~free]
     return np.where(free, math.pi, wanted * (left / used).min(initial=1.0))

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +47,7 @@ def find_resource(address: str, near: Path) -> Path:
     raise InputError(f"cannot find {address!r}: {advice}")
 
 
-def read_mesh(path: Path, scale: ArrayLike = 1.0) -> Mesh:
+def read_mesh(path: Path, scale: Sequence[float]) -> Mesh:
     """Return a file's triangles, each vertex multiplied by `scale` (3,)."""
     import trimesh
 
@@ -67,7 +67,7 @@ def read_mesh(path: Path, scale: ArrayLike = 1.0) -> Mesh:
     except InputError as error:
         raise InputError(error.problem, path) from None
     # A mirror turns the triangles inside out.
-    return mesh._replace(faces=mesh.faces[:, ::-1].copy()) if np.prod(np.ones(3) * scale) < 0 else mesh
+    return mesh._replace(faces=mesh.faces[:, ::-1].copy()) if np.prod(scale) < 0 else mesh
 
 
 def checked_mesh(vertices: ArrayLike, faces: ArrayLike) -> Mesh:

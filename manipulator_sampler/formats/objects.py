@@ -121,7 +121,7 @@ def _held(
         raise InputError(unknown_name("link", link, links), place=f"{place}.link_name")
     warn_unknown("touch_links", set(message.touch_links) - links.keys() - objects.world.keys())
     touch_links = frozenset(message.touch_links)
-    world_in_link = np.linalg.inv(frames.links[link])
+    world_in_link = np.linalg.inv(frames.links[link]).astype(np.float64)
     parts = moved(_own_shapes(item, frames, folder, f"{place}.object"), item.pose.matrix())
     earlier = objects.held.get(item.id)
     if not parts and item.id in objects.world:

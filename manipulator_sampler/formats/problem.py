@@ -1,6 +1,7 @@
 """A scene and a request from MoveIt's PlanningScene and MotionPlanRequest, as YAML files or live messages."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +27,19 @@ FramedCloud = tuple[str, Cloud]  # the frame that a cloud's pose is in ("" for t
 
 
 def load_problem(
-    scene_file: FilePath, request_file: FilePath, robot: Robot, clouds: Sequence[Cloud] = ()
+    scene_file: FilePath,
+    request_file: FilePath,
+    robot: Robot,
+    clouds: Sequence[Cloud] = (),
+    time_limit: float | None = None,
 ) -> tuple[Scene, Request]:
-    """Read a PlanningScene and a MotionPlanRequest from YAML, and add these clouds to the scene."""
-    framed = [("", cloud) for cloud in clouds]
-    return read_problem(
-        read_yaml(scene_file), read_yaml(request_file), robot, framed, scene_file, request_file
-    )
+    """Read a PlanningScene and a MotionPlanRequest from YAML.
+
+    `clouds` are added to the scene, and a `time_limit` [s] replaces the request's.
+    """
+    data, framed = (read_yaml(scene_file), read_yaml(request_file)), [("", cloud) for cloud in clouds]
+    scene, request = read_problem(*data, robot, framed, scene_file, request_file)
+    return scene, replace(request, time_limit=time_limit or request.time_limit)
 
 
 def find_problems(folder: FilePath) -> list[tuple[Path, Path]]:
