@@ -1,4 +1,4 @@
-# A moveit_msgs/MotionPlanRequest: the default arm carries a cup from the lowest shelf to the third.
+# A moveit_msgs/MotionPlanRequest: the default arm carries a cup, upright, from the lowest shelf to the third.
 group_name: panda_arm
 start_state:
   joint_state:
@@ -21,3 +21,10 @@ goal_constraints:
       - {joint_name: panda_joint5, position: 1.2855}
       - {joint_name: panda_joint6, position: 2.6484}
       - {joint_name: panda_joint7, position: -0.3681}
+path_constraints:
+  orientation_constraints:
+    - link_name: panda_hand_tcp
+      orientation: [0.7071068, 0, 0.7071068, 0]  # the hand's x points up
+      absolute_x_axis_tolerance: 3.1416
+      absolute_y_axis_tolerance: 0.2
+      absolute_z_axis_tolerance: 0.2

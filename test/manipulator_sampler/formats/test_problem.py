@@ -341,7 +341,7 @@ def places(value, path=()):
     return [found for key, child in children for found in [(*path, key), *places(child, (*path, key))]]
 
 
-DEMO = [read_yaml(data_path(f"config/arm/{name}.yaml")) for name in ("scene", "request_upright")]
+DEMO = [read_yaml(data_path(f"config/arm/{name}.yaml")) for name in ("scene", "request_pose")]
 
 
 @given(

@@ -1,4 +1,4 @@
-# The same task as request.yaml, with a pose as the goal, the cup kept upright, and at half speed.
+# The same task as request.yaml, with a pose as the goal, and at half speed.
 group_name: panda_arm
 start_state:
   joint_state:
