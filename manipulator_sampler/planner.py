@@ -53,7 +53,9 @@ class ArmPlanner:
         self.settings = settings or PlannerSettings()
         self.sampler: Sampler | None = model  # type: ignore[assignment]
         self._models = Models(robot)
-        self._solver = Solver()
+        self._solver = Solver(
+            self.settings.sampler == "auto" if self.settings.focus is None else self.settings.focus
+        )
 
     def warm_up(self) -> None:
         """Load or compile the kernels and prepare the robot's shapes, so that the first plan need not."""
@@ -127,7 +129,7 @@ class ArmPlanner:
 def _load_kernels() -> None:
     robot, scene, request = tiny_problem()
     checker = Checker(robot, Models(robot).get(scene, request), scene, request, 0)
-    solver = Solver()
+    solver = Solver(True)
     solver.begin(checker, 0, None, None)
     solver.solve(math.inf)
     checker.proves(solver.best()[0])

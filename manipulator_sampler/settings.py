@@ -22,6 +22,11 @@ class PlannerSettings(Settings):
         "auto",
         description="us: uniform; ls: learned; lsg: with noise; -s: Swing; -b: Bounded; auto: learned where it pays.",
     )
+    focus: bool | None = Field(
+        None,
+        description="Draw most samples that are not learned from near the straight line to the goal. By default "
+        "only `auto` does, so that the six strategies are the paper's.",
+    )
     bias: float = Field(
         0.5, ge=0, le=0.95, description="The share of samples that are learned; the rest are uniform."
     )

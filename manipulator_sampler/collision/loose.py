@@ -63,7 +63,8 @@ def _hits_obstacle(world: World, cluster: Cluster) -> int:
 
 @inline
 def _hits_itself(world: World, pairing: Pairing) -> int:
-    arm, position, shrink = world.arm, world.positions[pairing.variable], spread(world.shrink)
+    # Both sides overhang here, and what that blocks is blocked everywhere in the scene.
+    arm, position, shrink = world.arm, world.positions[pairing.variable], spread((1 + world.shrink) / 2)
     unsafe = less(position, pairing.safe_low) | less(pairing.safe_high, position)
     if not unsafe:
         return 0
@@ -126,5 +127,5 @@ def loose_reach(world: World, start: Config, end: Config) -> float:
         set_along(world, start, end - start, fractions)
         hits = _blocked(world)
         if hits:
-            return float(fractions[first_lane(hits)] - spacing)
+            return float(fractions[first_lane(hits)] - spacing / 2)
     return 1.0

@@ -21,7 +21,7 @@ from priorplan_core.errors import InputError, unknown_name
 
 Value = TypeVar("Value")
 
-OVERHANG = 0.014  # of the robot's length: how far its balls stand out
+OVERHANG = 0.024  # of the robot's length: how far its balls stand out
 BASE_INSET = (
     0.0005  # m that a part which never moves may sink into an obstacle, as a base does into its table
 )

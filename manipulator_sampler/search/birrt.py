@@ -28,7 +28,9 @@ GROWING, BRIDGED, WANTS_PROPOSALS, FULL = range(4)
 
 GOAL_DELAY = 40  # iterations before each further goal takes root, so that nearer ones are preferred
 MAX_CONNECT_STEPS = 64
-SHORTEST_STEP = 0.05
+SHORTEST_STEP = 0.15
+STUCK_AFTER = 15  # iterations a node
+LOOSENING = 0.01  # of each overhang, in every iteration of a stuck tree
 BACK_OFF = 0.7  # a blocked step is tried again, this far toward what blocked it
 
 
@@ -69,6 +71,11 @@ def _constrained(search: Search, point: Config) -> Config:
     return clamp(call(search.project, (search.world, point, search.room)), search.lower, search.upper)
 
 
+@inline
+def _is_stuck(search: Search, tree: Tree) -> bool:
+    return search.iterations > STUCK_AFTER * (tree.count + 2)
+
+
 @subkernel
 def _extend(search: Search, tree: Tree, node: int, target: Config) -> tuple[int, bool]:
     """Step from a node toward a target. Return the new node, if any, and whether the step was a whole one."""
@@ -77,8 +84,11 @@ def _extend(search: Search, tree: Tree, node: int, target: Config) -> tuple[int,
     fraction = call(search.reach, (search.world, origin, point))
     if fraction < 1:
         shorter = BACK_OFF * fraction * distance(origin, point)
+        # Short steps are seldom worth a check, except for a tree that can take no others.
+        if shorter < SHORTEST_STEP and not _is_stuck(search, tree):
+            return NONE, False
         point = _steer(search, origin, point, shorter)
-        if shorter < SHORTEST_STEP or not is_free(search, origin, point):
+        if not is_free(search, origin, point):
             return NONE, False
     return add_node(search, tree, point, node), fraction == 1
 
@@ -115,7 +125,7 @@ def _connect(search: Search, tree: Tree, target: Config) -> tuple[int, float]:
         if new == NONE:
             break
         node, before, gap = new, gap, distance(tree.points[new], target)
-        if gap == 0 or not whole or gap > before - SHORTEST_STEP:
+        if gap == 0 or not whole or gap > before - 0.1 * search.stride:
             break
     return node, gap
 
@@ -156,6 +166,8 @@ def _iterate(search: Search) -> None:
     tree, other = (
         (search.start_tree, search.goal_tree) if from_start else (search.goal_tree, search.start_tree)
     )
+    if _is_stuck(search, tree):  # perhaps only by the balls' overhang
+        search.world.shrink = min(search.world.shrink + LOOSENING, 1.0)
     target = _constrained(search, draw(search, from_start))
     find_neighbours(search, tree, target, 1)
     node, _ = _extend(search, tree, search.neighbours[0].node, target)

@@ -2,30 +2,59 @@
 
 import math
 
-from manipulator_sampler.native.lanes import clamp, total
+from manipulator_sampler.native.lanes import Config, clamp, total
 from manipulator_sampler.native.structs import call
-from manipulator_sampler.search.state import Search, copy_path, measure, splice
+from manipulator_sampler.search.sampling import gaussian
+from manipulator_sampler.search.state import Search, copy_path, is_free, measure, splice
 from priorplan_core.kernel import inline, kernel
 
 PROVING, PROVED, REJECTED = range(3)
 
-MAX_REPAIRS = 12
+MAX_REPAIRS = 8
 CLEARANCE = 0.004  # m, or rad of tilt, that a repair aims to leave
 MAX_DEPTH = 0.02  # a concave part's estimate can be far too deep
 MAX_PUSH = 0.3  # rad
+CLOSE_RESOLUTION = 32.0  # checks a radian
+WAYS_ROUND = 24
+SCATTER = 0.012  # rad more with each of them
 NEAR_WAYPOINT = 0.3  # of an edge: this near, the waypoint moves and none is added
 
 
 @inline
-def _push(search: Search, edge: int, fraction: float) -> bool:
-    """Move the path at this fraction of an edge away from the contact, through the Jacobian's transpose."""
-    path, contact = search.path, search.world.contact
-    strength = math.sqrt(total(contact.escape * contact.escape))
-    if not strength > 1e-4:
-        return False
+def _push(search: Search, direction: Config) -> Config:
+    """Return a step out of the contact, through the Jacobian's transpose, and not along the edge."""
+    contact = search.world.contact
+    aside = contact.escape - direction * (
+        total(contact.escape * direction) / (total(direction * direction) + 1e-12)
+    )
+    strength = max(math.sqrt(total(aside * aside)), 1e-6)
     wanted = min(max(contact.depth, 0.0), MAX_DEPTH) + CLEARANCE
-    push = contact.escape * (min(wanted / strength, MAX_PUSH) / strength)
+    return aside * (min(wanted / strength, MAX_PUSH) / strength)
+
+
+@inline
+def _way_round(search: Search, a: Config, via: Config, b: Config) -> Config:
+    """Return a point near `via` that joins a to b under much closer checks, or `via` if none is found.
+
+    A push cannot mend an edge that has gone right through something thin between two loose checks.
+    """
+    world, resolution = search.world, search.world.resolution
+    world.resolution = CLOSE_RESOLUTION
+    for attempt in range(WAYS_ROUND):
+        point = clamp(via + gaussian(search) * (SCATTER * attempt), search.lower, search.upper)
+        if is_free(search, a, point) and is_free(search, b, point):
+            via = point
+            break
+    world.resolution = resolution
+    return via
+
+
+@inline
+def _repair(search: Search, edge: int, fraction: float) -> None:
+    """Move a waypoint, or add one, to take the path out of the contact at this fraction of an edge."""
+    path = search.path
     a, b = path.points[edge], path.points[edge + 1]
+    push = _push(search, b - a)
     if fraction < NEAR_WAYPOINT and edge > 0:
         index, point = edge, a + push / (1 - fraction)
     elif fraction > 1 - NEAR_WAYPOINT and edge + 2 < path.count:
@@ -33,9 +62,12 @@ def _push(search: Search, edge: int, fraction: float) -> bool:
     else:
         index, point = edge + 1, a + (b - a) * fraction + push
         splice(path, index, index, 1)
-    path.points[index] = clamp(point, search.lower, search.upper)
+    point = clamp(point, search.lower, search.upper)
+    if search.repairs:
+        point = _way_round(search, path.points[index - 1], point, path.points[index + 1])
+    path.points[index] = point
     search.proved_edges = index - 1
-    return True
+    search.repairs += 1
 
 
 @kernel
@@ -49,8 +81,8 @@ def prove(search: Search, work: int) -> int:
         fraction = call(search.prove, (search.world, path.points[edge], path.points[edge + 1]))
         if fraction == 1:
             search.proved_edges += 1
-        elif search.repairs < MAX_REPAIRS + path.count // 2 and _push(search, edge, fraction):
-            search.repairs += 1
+        elif search.repairs < MAX_REPAIRS + path.count // 2:
+            _repair(search, edge, fraction)
         else:
             return REJECTED
     measure(path)

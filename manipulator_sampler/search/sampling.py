@@ -1,10 +1,13 @@
-"""Where a tree is pulled next: uniformly, where a shorter path could pass, or where a sampler proposes."""
+"""Where a tree is pulled next: anywhere, near the straight line, where a shorter path could pass, or where a sampler proposes."""
 
 import math
 
-from manipulator_sampler.native.lanes import Config, clamp, distance, filled, replaced, total
+from manipulator_sampler.native.lanes import Config, clamp, distance, filled, minimum, replaced, total
 from manipulator_sampler.search.state import Proposals, Search, random
 from priorplan_core.kernel import inline, subkernel
+
+FOCUSED_SHARE = 0.85
+FOCUSED_DEVIATION = 0.19  # of a joint's range, or of a turn if that is less
 
 
 @subkernel
@@ -37,6 +40,13 @@ def _informed(search: Search) -> Config:
 
 
 @inline
+def _near_line(search: Search) -> Config:
+    goal = search.goals[int(random(search) * search.rooted_goals)]
+    deviation = minimum(search.upper - search.lower, math.tau) * FOCUSED_DEVIATION
+    return search.start + (goal - search.start) * random(search) + gaussian(search) * deviation
+
+
+@inline
 def _proposed(search: Search, from_start: bool) -> Config:
     proposals = search.proposals
     low, high = (proposals.low, proposals.high) if proposals.bounded else (0.0, 1.0)
@@ -55,6 +65,8 @@ def draw(search: Search, from_start: bool) -> Config:
         point = _proposed(search, from_start)
     elif search.best.length < math.inf:
         point = _informed(search)
+    elif search.focused and random(search) < FOCUSED_SHARE:
+        point = _near_line(search)
     else:
         point = search.sample_lower + (search.sample_upper - search.sample_lower) * _uniform(search)
     return clamp(point, search.lower, search.upper)

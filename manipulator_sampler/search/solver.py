@@ -34,17 +34,17 @@ class Attempt(NamedTuple):
     work: int
 
 
-# The first nearly always succeeds. The second keeps further off, for when proofs fail; the third comes closer,
+# The first nearly always succeeds. The second looks more often, for when proofs fail; the third comes closer,
 # for narrow ways. They repeat with more work each time.
 ATTEMPTS = (
-    Attempt(0.5, 8, 200_000),
-    Attempt(0.2, 16, 100_000),
-    Attempt(0.9, 16, 200_000),
-    Attempt(None, 0, 400_000),
+    Attempt(0.25, 11, 60_000),
+    Attempt(0.25, 22, 60_000),
+    Attempt(0.9, 22, 60_000),
+    Attempt(None, 0, 200_000),
 )
 SLICE = 10_000  # work between looks at the clock
-STRIDE = 1.0  # rad
-UPRIGHT_STRIDE = 0.5
+STRIDE = 0.72  # rad: one batch of loose checks
+UPRIGHT_STRIDE = 0.36
 LEAST_GAIN = 0.01
 PASSES = 2
 REFINED_GAIN = 0.001
@@ -67,8 +67,9 @@ class Guide(NamedTuple):
 class Solver:
     """The search's working memory, used for one problem at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, focused: bool) -> None:
         self.search = Search(
+            focused=focused,
             prove=proved_reach,
             goals=Table(Config, state.MAX_GOALS),
             proposals=Proposals(points=Table(Config, 0)),

@@ -82,6 +82,7 @@ class Search(Struct):
     stride: float  # the longest edge that one extension adds
     room: float  # rad that projected configurations leave inside the upright constraint
 
+    focused: bool  # most samples that are not proposed come from near the straight line
     random: int
     proposals: Proposals
     start_tree: Tree
