@@ -9,17 +9,15 @@ endif
 
 # Tests use a sourced ROS, else the community wheels, else they skip what needs ROS.
 ENV := .venv-test
-REQUIREMENTS := -c $(LOCK) -e ".[train,ompl,test]"
+EXTRAS := train,ompl,test
 ifdef ROS_DISTRO
 ROS := sourced
 ENV := .venv-$(ROS_DISTRO)
 WORKSPACE := build/$(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
-# Its message libraries need the system's NumPy, which rules out the lock file.
-REQUIREMENTS := -e ".[train,ompl,test]" numpy==$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")
 else ifeq ($(shell uname -sm),Linux x86_64)
 ROS := wheels
-REQUIREMENTS := -c $(LOCK) -e ".[train,ompl,test,ros-wheels]"
+EXTRAS := $(EXTRAS),ros-wheels
 ROS_VARIABLES := AMENT_PREFIX_PATH="$$VIRTUAL_ENV" CMAKE_PREFIX_PATH="$$VIRTUAL_ENV" CMAKE_GENERATOR=Ninja
 endif
 
@@ -72,7 +70,7 @@ lock: $(ENV)/installed
 $(ENV)/installed: setup.py $(LOCK)
 	@echo "Installing the test dependencies into $(ENV)"
 	test -x $(ENV)/bin/pip || $(PYTHON) -m venv $(VENV_OPTIONS) $(ENV)
-	$(LOCKED) $(ENV)/bin/python $(INSTALL) $(REQUIREMENTS)
+	$(LOCKED) $(ENV)/bin/python $(INSTALL) -c $(LOCK) -e ".[$(EXTRAS)]"
 	$(if $(filter wheels,$(ROS)),$(LOCKED) $(ENV)/bin/python ros/repair_wheels.py)
 	touch $@
 
