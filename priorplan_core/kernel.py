@@ -6,6 +6,7 @@ source file that it can reach. Numba's own cache looks at one file, so it keeps 
 
 import hashlib
 import logging
+import math
 import pickle
 import re
 import sys
@@ -16,6 +17,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.cpython import mathimpl
+from numba.np.math import mathimpl as numpy_mathimpl
 
 from priorplan_core.paths import cache_path
 
@@ -25,6 +28,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 FAST_MATH = frozenset({"nsz", "arcp", "contract", "reassoc"})
 
 _IMPORT = re.compile(r"^\s*(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def _is_finite(builder: Any, value: Any) -> Any:
+    above = builder.fcmp_ordered(">", value, value.type(-math.inf))
+    return builder.and_(above, builder.fcmp_ordered("<", value, value.type(math.inf)))
+
+
+# Numba tests whether x - x is a number. For a sum, "reassoc" folds that to 0, and NaN passes as finite.
+mathimpl.is_finite = numpy_mathimpl.is_finite = _is_finite
 
 
 def kernel(function: Function) -> Function:
