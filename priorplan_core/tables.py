@@ -18,6 +18,7 @@ MAX_ROWS = 1_000_000
 MAX_LINES_ABOVE_HEADER = 50
 
 _MAYBE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # not a spreadsheet's error, such as #DIV/0!
 _SI_UNIT = re.compile(r"\s*[(\[](m|m/s|deg|°)[)\]]$")
 
 
@@ -82,7 +83,7 @@ def _rows(text: str, delimiter: str, header_line: int, width: int, path: FilePat
     try:
         for row in reader:
             line = header_line + reader.line_num
-            if not "".join(row).strip() or row[0].startswith("#"):
+            if not "".join(row).strip() or _COMMENT.match(row[0]):
                 continue
             if "".join(row[width:]).strip():
                 problem = f"{shown(delimiter.join(row))} has {len(row)} cells, but the header has {width}"
