@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline, kernel, subkernel
-from wheel_leg_planner.ground import EDGE_HEIGHT, SAMPLES, Ground, index_at
+from wheel_leg_planner.ground import EDGE_HEIGHT, PIT_DEPTH, SAMPLES, Ground, index_at
 from wheel_leg_planner.robot import Robot, reach, scale
 
 Kind = Literal["step_up", "step_down", "trench"]
@@ -61,7 +61,11 @@ class _Track(NamedTuple):
 def detect(robot: Robot, ground: Ground, x: float) -> Obstacle | None:
     """Return the nearest obstacle ahead of the front wheels of a robot whose centre is at `x` [m]."""
     size, tip = scale(robot), reach(robot)
-    tracks = [_Track(*_scan(robot, ground, side, x + tip - 2 * robot.wheel_radius)) for side in range(2)]
+    from_x = x + tip - 2 * robot.wheel_radius
+    if (blind := _first_unseen(ground, from_x)) < x + tip:  # it has no edge, but is no less a pit
+        here, behind = (blind, blind), blind - RUN_UP * size
+        return Obstacle("step_down", here, here, (-PIT_DEPTH * size,) * 2, behind, behind, blind, True)
+    tracks = [_Track(*_scan(robot, ground, side, from_x)) for side in range(2)]
     first = min(tracks, key=lambda track: track.near)
     if math.isinf(first.near):
         return None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from priorplan_core.arrays import Bools, Floats
+from priorplan_core.errors import InputError
 from priorplan_core.kernel import inline, kernel, subkernel
 from wheel_leg_planner.robot import Robot, reach, scale, stance_height
 
@@ -38,10 +39,18 @@ class Ground(NamedTuple):
 
 def ground_around(robot: Robot, profile: Profile, x: float) -> Ground:
     """Return the ground around a robot whose centre is at `x` [m]."""
+    xs, heights = (
+        np.ascontiguousarray(profile.x, np.float64),
+        np.ascontiguousarray(profile.height, np.float64),
+    )
+    if xs.ndim != 1 or len(xs) < 2 or heights.shape != (2, len(xs)):
+        raise InputError(f"a profile has x (n,) and height (2, n), got {xs.shape} and {heights.shape}")
+    if not math.isfinite(x):
+        raise InputError(f"the robot's x must be finite, got {x}")
     spacing = SPACING * scale(robot)
     first_x = (math.floor(x / spacing) - round(BEHIND / SPACING) + 0.5) * spacing
     ground = Ground(first_x, spacing, np.empty((2, SAMPLES)), np.zeros((2, SAMPLES), np.bool_))
-    _sample(robot, profile.x, profile.height, x, ground)
+    _sample(robot, xs, heights, float(x), ground)
     return ground
 
 
@@ -95,8 +104,16 @@ def _resample(xs: Floats, heights: Floats, ground: Ground, out: Floats) -> None:
             width = xs[after] - xs[before]
             if after == before + 1 or width < 2.5 * ground.spacing:
                 out[j] = heights[before] + (x - xs[before]) / width * (heights[after] - heights[before])
-            elif min(x - xs[before], xs[after] - x) <= ground.spacing / 2:
-                out[j] = heights[before if x - xs[before] < xs[after] - x else after]
+            elif x - xs[before] <= _vouched(xs[before + 1] - xs[before], ground):
+                out[j] = heights[before]
+            elif xs[after] - x <= _vouched(xs[after] - xs[after - 1], ground):
+                out[j] = heights[after]
+
+
+@inline
+def _vouched(interval: float, ground: Ground) -> float:
+    """Return how far [m] a seen point speaks for the ground towards an unseen one `interval` [m] away."""
+    return min(max(interval, ground.spacing), 5 * ground.spacing) / 2
 
 
 @subkernel
@@ -109,17 +126,23 @@ def _fill_holes(robot: Robot, x: float, ground: Ground, side: int) -> None:
         end = first
         while end < SAMPLES and math.isnan(height[end]):
             end += 1
+        if end == first:
+            first += 1
+            continue
         near = height[first - 1] if first > 0 else 0.0
         far = height[end] if end < SAMPLES else near
+        rim = far  # the first samples after a pit lie on its far wall, and must not pass for a drop
+        for j in range(end, min(end + 3, SAMPLES)):
+            rim = height[j] if height[j] > rim else rim
         sight = max(eye_z - near, 0.1 * size) / max(ground.first_x + first * ground.spacing - eye_x, 0.01)
-        shadow = max(near - far + GRAZING * size, 0.0) / sight
-        explained = (end - first) * ground.spacing <= SMALL_HOLE * robot.wheel_radius + shadow
+        small, shadow = SMALL_HOLE * robot.wheel_radius, (near - rim) / sight
+        explained = (end - first) * ground.spacing <= max(small, shadow + small / 2) + GRAZING * size / sight
         driven_over = ground.first_x + end * ground.spacing < x + reach(robot) - robot.wheel_radius
         for j in range(first, end):
             if end == SAMPLES or not (explained or driven_over):
                 height[j] = min(near, far) - PIT_DEPTH * size
                 ground.unseen[side, j] = True
-            elif near - far > EDGE_HEIGHT * size:
+            elif near - rim > EDGE_HEIGHT * size:
                 height[j] = far
             else:
                 height[j] = near + (far - near) * (j - first + 1) / (end - first + 1)

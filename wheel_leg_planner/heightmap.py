@@ -4,9 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 from scipy.spatial.transform import Rotation
 
 from priorplan_core.arrays import Floats, Ints
+from priorplan_core.errors import InputError
 from priorplan_core.kernel import inline, kernel
 from wheel_leg_planner.ground import BEHIND, SAMPLES, SPACING, Profile
 from wheel_leg_planner.robot import Robot, reach, scale, stance_height
@@ -49,6 +51,8 @@ class Heightmap:
         The first cloud, and the first after time has jumped back, must find the robot standing in its stance:
         the ground under its wheels, which the LiDAR cannot see, is taken from that.
         """
+        if not np.isfinite([*pose.position, *pose.roll_pitch_yaw, stamp]).all():
+            raise InputError(f"a cloud needs a finite pose and stamp, got {pose} at {stamp}")
         rotation = Rotation.from_euler("xyz", pose.roll_pitch_yaw).as_matrix()
         if stamp < self._stamp or math.isinf(self._stamp):
             self._cells.columns[:] = np.iinfo(np.int64).min
@@ -88,8 +92,6 @@ def between_tracks(robot: Robot, x: Floats, heights: Floats, from_x: float) -> P
     Plans see only the tracks. So the profile ends, as blocked, at the first thing after `from_x` [m] that
     stands between them by more than half the belly's clearance.
     """
-    from scipy.ndimage import maximum_filter1d
-
     tracks = np.nan_to_num(np.fmax(heights[0], heights[1]), nan=-np.inf)
     nearby = maximum_filter1d(tracks, 2 * math.ceil(1.5 * robot.wheel_radius / (x[1] - x[0])) + 1)
     belly = stance_height(robot) - robot.body_height / 2

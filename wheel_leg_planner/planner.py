@@ -14,7 +14,7 @@ from wheel_leg_planner.detector import MARGIN, Obstacle, detect
 from wheel_leg_planner.formats.urdf import load_robot
 from wheel_leg_planner.ground import BEHIND, SAMPLES, SPACING, Ground, Profile, ground_around, index_at
 from wheel_leg_planner.policy import MODELS, Policy
-from wheel_leg_planner.robot import START_ANGLES, Robot, State, reach, scale
+from wheel_leg_planner.robot import LEGS, START_ANGLES, Robot, State, reach, scale
 from wheel_leg_planner.settings import PlannerSettings
 from wheel_leg_planner.trajectory import ACCELERATION, Ends, Keyframes, Trajectory, interpolate, steady
 
@@ -90,6 +90,8 @@ class Planner:
         A plan for an obstacle further off starts where the robot will be, at cruising speed. `angles` [rad]
         are the legs' at the start.
         """
+        if np.shape(angles) != (LEGS,):
+            raise InputError(f"expected {LEGS} leg angles, got shape {np.shape(angles)}")
         began, state = time.perf_counter(), state or State()
         robot, size, x, speed = self.robot, scale(self.robot), float(state.x), float(state.speed)
         while True:
@@ -99,9 +101,9 @@ class Planner:
                 break
             x = x + (SAMPLES * SPACING - BEHIND) * size / 2 if obstacle is None else obstacle.start_x
             speed = self.cruise_speed
-        if obstacle.x > profile.x[-1] - 2 * ground.spacing and math.isinf(profile.blocked_x):
+        if obstacle.x > profile.x[-1] - 2 * ground.spacing and obstacle.x < profile.blocked_x - size:
             return None
-        ends = crossing_ends(robot, obstacle, x, speed, angles, self.cruise_speed)
+        ends = crossing_ends(robot, obstacle, x, speed, np.asarray(angles, np.float64), self.cruise_speed)
         plan = self._choose(ground, obstacle, ends, profile.blocked_x)
         return plan._replace(planning_time=time.perf_counter() - began)
 

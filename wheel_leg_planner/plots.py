@@ -86,7 +86,8 @@ def animate(path: Path, robot: Robot, terrain: Profile, crossing: Crossing) -> N
 def draw_evaluation(path: Path, summaries: Mapping[Any, dict[str, Any]]) -> None:
     """Draw success against size in each friction and roughness band, then planning time and acceleration."""
     with figure(path, 15, 8.5) as drawing:
-        top, bottom = map(drawing.add_subfigure, drawing.add_gridspec(2, 1, height_ratios=(3, 1.1)))
+        grid = drawing.add_gridspec(2, 1, height_ratios=(3, 1.1))
+        top, bottom = drawing.add_subfigure(grid[0]), drawing.add_subfigure(grid[1])
         for kind, row in zip(KINDS, top.subplots(3, 8, sharey=True), strict=True):
             for name, summary in summaries.items():
                 bands = [

@@ -44,7 +44,7 @@ def _robot(root: Element) -> Robot:
     if len(shoulders) != 6 or len({_link_name(joint, "parent") for joint in shoulders}) != 1:
         raise InputError(
             f"has {len(shoulders)} legs; expected one body with 6 revolute joints, each to a leg that "
-            "carries a wheel on a continuous joint"
+            "carries a wheel on a continuous joint (expand a xacro file first)"
         )
     legs = sorted((_leg(root, joint) for joint in shoulders), key=lambda leg: (leg.y < 0, -leg.x))
     _check_alike(legs)

@@ -39,7 +39,8 @@ def examples(lesson: Lesson) -> tuple[Floats32, Floats32]:
     frames = solve(robot, width, rise)
     frames[:, 0] -= recipe.cloning.lead
 
-    scenes = [draw_scene(robot, recipe, random, kind, size) for _ in range(recipe.cloning.variants)]
+    tidy = recipe.replace(untidy_share=0.0)  # the optimiser knows only level ground
+    scenes = [draw_scene(robot, tidy, random, kind, size) for _ in range(recipe.cloning.variants)]
     if not scenes:
         edges = (EDGE_X * scale(robot),) * 2
         world = World(obstacle_profile(robot, kind, (size, size), edges))

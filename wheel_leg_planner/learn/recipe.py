@@ -11,8 +11,8 @@ Span = tuple[float, float]  # at a stage's first update and at its last; geometr
 class Architecture(Settings):
     """The two-branch CNN."""
 
-    channels: int = Field(12, ge=1, le=64, description="Of each of the two convolutions.")
-    hidden: int = Field(192, ge=8, le=1024, description="Units in each of the two hidden layers.")
+    channels: int = Field(8, ge=1, le=64, description="Of each of the two convolutions.")
+    hidden: int = Field(128, ge=8, le=1024, description="Units in each of the two hidden layers.")
     mirrored: bool = Field(True, description="Share weights, so that mirrored ground gives mirrored legs.")
     learns_speed: bool = Field(True, description="Make the body's top speed a 73rd output.")
 
@@ -83,17 +83,30 @@ class Recipe(Settings):
         0.4, ge=0, le=1, description="Of terrains seen with occlusion, noise, delay and pose error."
     )
     large_share: float = Field(0.4, ge=0, le=1, description="Of terrains from the top quarter of the sizes.")
+    untidy_share: float = Field(
+        0.25, ge=0, le=1, description="Of terrains on a slope, coarsely sampled, and planned for late."
+    )
     patience: float = Field(1.0, gt=0, le=15, description="s without progress that end an episode.")
     architecture: Architecture = Architecture()
     cloning: Cloning = Cloning()
     reward: Reward = Reward()
     stages: tuple[Stage, ...] = (
         Stage(
-            updates=1500,
+            updates=3000,
             terrains=48,
             rehearsals=8,
             learning_rate=(2e-4, 5e-5),
             x_deviation=(0.03, 0.02),
             angle_deviation=(0.08, 0.05),
+        ),
+        Stage(
+            updates=500,
+            terrains=32,
+            episodes=2,
+            rehearsals=8,
+            rehearsal_weight=3.0,
+            learning_rate=(1e-4, 1e-5),
+            x_deviation=(0.02, 0.015),
+            angle_deviation=(0.05, 0.035),
         ),
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from priorplan_core.arrays import Floats32
 from wheel_leg_planner.detector import KINDS, RUN_UP, Kind, Obstacle, detect
-from wheel_leg_planner.ground import Ground, ground_around
+from wheel_leg_planner.ground import Ground, Profile, ground_around
 from wheel_leg_planner.learn.recipe import Recipe
 from wheel_leg_planner.planner import crossing_ends, cruise_speed
 from wheel_leg_planner.policy import observe
@@ -17,6 +17,9 @@ from wheel_leg_planner.sim.terrain import Case, SetName, random_case, size_range
 from wheel_leg_planner.trajectory import Ends
 
 FROM_REST = 0.1  # the share of crossings that start at rest, as after a reset of the legs
+MAX_GRADE = 0.08
+MAX_SPACING = 0.1  # m between a terrain's samples, on the reference robot
+MAX_LATE = 0.15  # m, likewise
 MAX_DRAWS = 200
 
 
@@ -44,15 +47,32 @@ def draw_scene(
         least = high - (high - low) / 4 if random.random() < recipe.large_share else low
         name: SetName = "lidar" if random.random() < recipe.lidar_share else recipe.obstacles
         case = random_case(robot, name, kind, random, size or random.uniform(least, high))
-        scene = measured(robot, case, name == "lidar", random)
+        late = 0.0
+        if random.random() < recipe.untidy_share:
+            case, late = _untidy(robot, case, random), random.uniform(0, MAX_LATE * scale(robot))
+        scene = measured(robot, case, name == "lidar", random, late)
         if scene is not None:
             return scene
     raise RuntimeError(f"the detector found no {kind} in {MAX_DRAWS} terrains")
 
 
-def measured(robot: Robot, case: Case, by_lidar: bool, random: np.random.Generator) -> Scene | None:
-    """Return the scene of a case, or None if the detector does not see its obstacle and landing."""
-    x, terrain = min(case.edges) - RUN_UP * scale(robot) + case.pose_error, case.world.terrain
+def _untidy(robot: Robot, case: Case, random: np.random.Generator) -> Case:
+    """Return the case on a slope, with its edges leaning as they do in a coarsely sampled file."""
+    terrain, spacing = case.world.terrain, random.uniform(0.01, MAX_SPACING) * scale(robot)
+    x = np.arange(terrain.x[0], terrain.x[-1], spacing)
+    heights = np.array([np.interp(x, terrain.x, side) for side in terrain.height])
+    sloped = Profile(x, heights + random.uniform(-MAX_GRADE, MAX_GRADE) * x)
+    return case._replace(world=case.world._replace(terrain=sloped))
+
+
+def measured(
+    robot: Robot, case: Case, by_lidar: bool, random: np.random.Generator, late: float = 0.0
+) -> Scene | None:
+    """Return the scene of a case, or None if the detector does not see its obstacle and landing.
+
+    The robot is `late` [m] past the start of the crossing.
+    """
+    x, terrain = min(case.edges) - RUN_UP * scale(robot) + case.pose_error + late, case.world.terrain
     ground = ground_around(
         robot, glimpse(robot, terrain, x, case.pose_error, random) if by_lidar else terrain, x
     )

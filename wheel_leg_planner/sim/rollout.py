@@ -16,6 +16,7 @@ from wheel_leg_planner.trajectory import Trajectory
 STEPS_PER_TICK = 2
 MAX_OFFSET = 0.5  # m
 MAX_YAW = math.radians(45)
+GOVERNED = 0.85  # the share of its speed limit above which a shoulder is held back
 PROGRESS = 0.01  # m that count as having moved on
 
 # The columns of the log, which has a row for each control tick.
@@ -81,8 +82,6 @@ def run(
     tick: int,
 ) -> tuple[int, int]:
     """Simulate from `tick`, logging each tick. Return the last tick and the `Outcome`."""
-    stiffness, damping, _ = servo_gains(robot)
-    most_error = robot.max_leg_rate * damping / stiffness
     furthest = physics.qpos[0]
     waited = 0
     while True:
@@ -97,12 +96,23 @@ def run(
         control_tick(robot, trajectory, known, command)
         for _ in range(STEPS_PER_TICK):
             for leg in range(LEGS):
-                # With its error capped, the servo gives no torque at the speed limit, and brakes above it.
-                angle = physics.qpos[_QPOS_LEGS + 2 * leg]
-                physics.ctrl[2 * leg] = min(max(command.legs[leg], angle - most_error), angle + most_error)
+                angle, rate = physics.qpos[_QPOS_LEGS + 2 * leg], physics.qvel[_QVEL_LEGS + 2 * leg]
+                physics.ctrl[2 * leg] = _governed(robot, command.legs[leg], angle, rate)
                 physics.ctrl[2 * leg + 1] = command.wheels[leg]
             native.call(physics.step, physics.model, physics.data)
         tick += 1
+
+
+@inline
+def _governed(robot: Robot, goal: float, angle: float, rate: float) -> float:
+    """Return the set-point [rad] at which a shoulder brakes with all its torque by its speed limit.
+
+    MuJoCo has no speed limits. A wheel needs no such help: its servo brakes whenever it passes its command.
+    """
+    stiffness, damping, _ = servo_gains(robot)
+    braking = max(abs(rate) / robot.max_leg_rate - GOVERNED, 0.0) / (1 - GOVERNED) * robot.max_leg_torque
+    most = (damping * robot.max_leg_rate - braking) / stiffness
+    return min(goal, angle + most) if rate > 0 else max(goal, angle - most)
 
 
 @inline
