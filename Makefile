@@ -1,7 +1,10 @@
 PYTHON ?= python3
 LOCK := requirements.lock
-INSTALL := -m pip install --quiet --no-compile
+INSTALL := -m pip install --quiet
 WORKSPACE := build/workspace
+
+# Most of the test environment is never imported, so Python compiles it on demand and must keep the result.
+unexport PYTHONDONTWRITEBYTECODE
 
 ifneq ($(wildcard ../shared/data),)
 export PRIORPLAN_DATA ?= $(abspath ../shared/data)
@@ -70,7 +73,7 @@ lock: $(ENV)/installed
 $(ENV)/installed: setup.py $(LOCK)
 	@echo "Installing the test dependencies into $(ENV)"
 	test -x $(ENV)/bin/pip || $(PYTHON) -m venv $(VENV_OPTIONS) $(ENV)
-	$(LOCKED) $(ENV)/bin/python $(INSTALL) -c $(LOCK) -e ".[$(EXTRAS)]"
+	$(LOCKED) $(ENV)/bin/python $(INSTALL) --no-compile -c $(LOCK) -e ".[$(EXTRAS)]"
 	$(if $(filter wheels,$(ROS)),$(LOCKED) $(ENV)/bin/python ros/repair_wheels.py)
 	touch $@
 
