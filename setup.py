@@ -11,7 +11,6 @@ SHARED_FOLDERS = ["config", "urdf"]
 DEPENDENCIES = [
     "casadi>=3.7",
     "defusedxml>=0.7",
-    "gpxpy>=1.6",
     "joblib>=1.4",
     "matplotlib>=3.6",
     "mujoco>=3.3",
@@ -50,10 +49,11 @@ ROS_WHEELS = [
 COLCON = [f"colcon-{part}" for part in ("ros", "bash", "output", "package-selection", "recursive-crawl")]
 
 EXTRAS = {
-    "train": ["gymnasium>=1", "onnx>=1.17", "stable-baselines3>=2.6", "torch>=2.6"],
+    "train": ["gymnasium>=1", "onnx>=1.17", "scikit-learn>=1.4", "stable-baselines3>=2.6", "torch>=2.6"],
     "ompl": ["ompl>=2"],
     "test": [
         "coal",
+        "gpxpy",
         "hypothesis",
         "import-linter",
         "mypy",
@@ -86,7 +86,7 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]),
     # priorplan_core/data links to config/ and urdf/, so that Python finds them without ROS.
-    package_data={"": ["py.typed", "models/*.onnx"], "priorplan_core": ["data/*/**/*"]},
+    package_data={"": ["py.typed", "models/*.onnx", "models/*.yaml"], "priorplan_core": ["data/*/**/*"]},
     data_files=shared_files(),
     install_requires=DEPENDENCIES,
     extras_require=EXTRAS,
