@@ -2,7 +2,8 @@
 
 import math
 import time
-from functools import cache
+from functools import cache, cached_property
+from os import PathLike
 from threading import Event
 from typing import NamedTuple
 
@@ -43,22 +44,45 @@ class Plan(NamedTuple):
 class ArmPlanner:
     """Plans for any group of one robot. Use one planner in each thread.
 
-    `model` is a trained model's file, or any `Sampler`.
+    `model` is a trained model's file, or any `Sampler`; by default the shipped model, if it fits the robot.
     """
 
     def __init__(
         self, robot: Robot, settings: PlannerSettings | None = None, model: FilePath | Sampler | None = None
     ) -> None:
         self.robot = robot
-        self.settings = settings or PlannerSettings()
-        self.sampler: Sampler | None = model  # type: ignore[assignment]
+        self._model = model
         self._models = Models(robot)
-        self._solver = Solver(
-            self.settings.sampler == "auto" if self.settings.focus is None else self.settings.focus
-        )
+        self._solver = Solver(False)
+        self.settings = settings or PlannerSettings()
+
+    @property
+    def settings(self) -> PlannerSettings:
+        """The settings, which may be replaced between plans."""
+        return self._settings
+
+    @settings.setter
+    def settings(self, settings: PlannerSettings) -> None:
+        is_auto = settings.sampler == "auto"
+        kind, _, options = (AUTO_STRATEGY if is_auto else settings.sampler).partition("-")
+        noise = settings.noise if kind == "lsg" else 0.0
+        self._guidance = settings.bias, noise, "s" in options, "b" in options, AUTO_AFTER_WORK * is_auto
+        self._solver.search.focused = is_auto if settings.focus is None else settings.focus
+        self._settings = settings
+
+    @cached_property
+    def sampler(self) -> Sampler | None:
+        """The sampler, loaded on first use; None if no model was given and the shipped one does not fit."""
+        if self._model is not None and not isinstance(self._model, str | PathLike):
+            return self._model
+        from manipulator_sampler.learned import load_sampler
+
+        return load_sampler(self.robot, self._model)
 
     def warm_up(self) -> None:
-        """Load or compile the kernels and prepare the robot's shapes, so that the first plan need not."""
+        """Load the kernels and the model, and prepare the robot's shapes, so that the first plan need not."""
+        if self._model is not None or self._settings.sampler != "us":
+            _ = self.sampler
         _load_kernels()
         self.checker(Scene(), Request(self.robot.default_positions(), (JointGoal({}),)))
 
@@ -69,13 +93,15 @@ class ArmPlanner:
     def plan(self, scene: Scene, request: Request, seed: int = 0, cancel: Event | None = None) -> Plan:
         """Plan a motion. Without refinement, the same seed gives the same path."""
         _load_kernels()
-        began, settings, solver = time.perf_counter(), self.settings, self._solver
+        settings, solver = self._settings, self._solver
+        sampler = None if settings.sampler == "us" else self.sampler
+        began = time.perf_counter()
         model = self._models.get(scene, request)
         # Fitting a new shape happens once, and must not fail the plan that met it.
         time_limit = request.time_limit or settings.time_limit
         deadline = time.perf_counter() + time_limit
         checker = Checker(self.robot, model, scene, request, seed)
-        guide = self._guide(checker, seed)
+        guide = self._guide(sampler, checker, seed)
         if checker.reason:
             return _failure(checker, checker.reason, began, "us")
 
@@ -99,24 +125,14 @@ class ArmPlanner:
             True, "", checker.joint_names, path, length, took, first, search, used, notes, tuple(history)
         )
 
-    def _guide(self, checker: Checker, seed: int) -> Guide | None:
-        settings, strategy = self.settings, self.settings.sampler
-        if strategy == "us":
+    def _guide(self, sampler: Sampler | None, checker: Checker, seed: int) -> Guide | None:
+        if sampler is not None and sampler.fits(checker):
+            return Guide(sampler.batches(checker, seed), *self._guidance)
+        if (strategy := self._settings.sampler) in ("us", "auto"):
             return None
-        if self.sampler is None or not self.sampler.fits(checker):
-            if strategy == "auto":
-                return None
-            raise InputError(f"sampler {strategy!r} needs a model trained for this group; use 'auto' or 'us'")
-        after_work = AUTO_AFTER_WORK if strategy == "auto" else 0
-        kind, _, options = (AUTO_STRATEGY if strategy == "auto" else strategy).partition("-")
-        noise = settings.noise if kind == "lsg" else 0.0
-        return Guide(
-            self.sampler.batches(checker, seed),
-            settings.bias,
-            noise,
-            "s" in options,
-            "b" in options,
-            after_work,
+        raise InputError(
+            f"sampler {strategy!r} needs a model for the joints {', '.join(checker.joint_names)} of robot "
+            f"{self.robot.name!r}; make one with `arm train`, or use 'auto' or 'us'"
         )
 
     def _strategy_used(self) -> str:

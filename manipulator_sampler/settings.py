@@ -20,14 +20,17 @@ class PlannerSettings(Settings):
     )
     sampler: Strategy = Field(
         "auto",
-        description="us: uniform; ls: learned; lsg: with noise; -s: Swing; -b: Bounded; auto: learned where it pays.",
+        description="us: uniform; ls: learned; lsg: with noise; -s: Swing; -b: Bounded; "
+        "auto: learned where it pays.",
     )
     focus: bool | None = Field(
         None,
-        description="Draw most samples that are not learned from near the straight line to the goal. By default "
-        "only `auto` does, so that the six strategies are the paper's.",
+        description="Draw most samples that are not learned from near the straight line to the goal. "
+        "By default only `auto` does, so that the six strategies are the paper's.",
     )
     bias: float = Field(
-        0.5, ge=0, le=0.95, description="The share of samples that are learned; the rest are uniform."
+        0.8, ge=0, le=0.95, description="The share of samples that are learned; the rest are uniform."
     )
-    noise: float = Field(0.1, ge=0, description="Deviation of the noise on learned samples, in rad.")
+    noise: float = Field(
+        0.8, ge=0, description="Deviation, in rad, to which the noise on learned samples grows."
+    )

@@ -1,4 +1,4 @@
-"""Where a tree is pulled next: anywhere, near the straight line, where a shorter path could pass, or where a sampler proposes."""
+"""Where a tree is pulled: anywhere, near the straight line, toward a shorter path, or as a sampler says."""
 
 import math
 
@@ -8,6 +8,7 @@ from priorplan_core.kernel import inline, subkernel
 
 FOCUSED_SHARE = 0.85
 FOCUSED_DEVIATION = 0.19  # of a joint's range, or of a turn if that is less
+NOISE_RAMP = 100  # iterations until the noise on proposals has its full size
 
 
 @subkernel
@@ -55,7 +56,9 @@ def _proposed(search: Search, from_start: bool) -> Config:
     step = low + (high - low) * random(search)
     proposals.draws_left -= 1
     point = proposals.points[min(int(step * proposals.count), proposals.count - 1)]
-    return point + gaussian(search) * proposals.noise
+    # The sampler is trusted at first, and less the longer that the trees fail to meet.
+    deviation = proposals.noise * min((search.iterations + 1) / NOISE_RAMP, 1.0)
+    return point + gaussian(search) * minimum((search.upper - search.lower) * 0.25, deviation)
 
 
 @inline
@@ -74,7 +77,7 @@ def draw(search: Search, from_start: bool) -> Config:
 
 @inline
 def note_gap(proposals: Proposals, from_start: float, gap: float, from_goal: float) -> None:
-    """Narrow the Bounded strategy's steps to the stretch between the trees. Once they meet it is all steps."""
+    """Narrow Bounded's steps to the stretch between the trees. Once they meet it is all steps."""
     if gap < proposals.gap:
         whole = from_start + gap + from_goal
         proposals.gap = gap

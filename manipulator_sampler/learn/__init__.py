@@ -1,0 +1,1 @@
+"""Training the sampler: near-optimal paths, the CVAE, and its export."""
