@@ -1,0 +1,7 @@
+# Another vessel, as AIS reports it, in the frame of the message that holds it.
+float64 x        # m, its centre
+float64 y
+float64 course   # rad over ground, anticlockwise from the x axis
+float64 speed    # m/s over ground
+float64 length   # m
+float64 beam

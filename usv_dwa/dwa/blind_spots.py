@@ -1,0 +1,70 @@
+"""Water that an obstacle has hidden from the sensor.
+
+The far side of a corner may never come into view, and a boat can still slide into it. So the line of sight
+past each near corner is marked, and the stopping check treats the marks as solid until they are in view.
+"""
+
+import math
+
+from priorplan_core.arrays import Floats
+from priorplan_core.kernel import inline, subkernel
+from usv_dwa.dwa.geometry import into_frame, norm, out_of_frame, rough_angle, single
+from usv_dwa.dwa.state import BEARINGS, MAX_MARKS, MAX_POINTS, Helm, Motion
+
+NEAR_LENGTHS = 3.0  # corners farther away than this are not marked
+MARKS_PER_CORNER = 12
+
+
+@inline
+def bearing_bin(x: float, y: float) -> int:
+    """Return which of `BEARINGS` + 1 bins, from dead astern round to dead astern, holds a direction."""
+    return int((rough_angle(single(x), single(y)) / (2 * math.pi) + 0.5) * BEARINGS)
+
+
+@subkernel
+def mark_blind_spots(helm: Helm, now: Motion, points: Floats) -> None:
+    """Update the marks from the (n, 2) points in view."""
+    spots, length = helm.blind_spots, helm.boat.length
+    cos, sin, ranges = math.cos(now.yaw), math.sin(now.yaw), spots.ranges
+    half = min(int(helm.tuning.field_of_view / (4 * math.pi) * BEARINGS), BEARINGS // 2 - 1)
+    first, last = BEARINGS // 2 - half, BEARINGS // 2 + half - 1  # the bins wholly in view
+    for bearing in range(BEARINGS + 1):
+        ranges[bearing] = math.inf
+    for k in range(len(points)):
+        x, y = into_frame(points[k, 0] - now.x, points[k, 1] - now.y, cos, sin)
+        if math.isfinite(x + y):
+            ranges[bearing_bin(x, y)] = min(ranges[bearing_bin(x, y)], norm(x, y))
+
+    kept = 0
+    for k in range(spots.count):
+        x, y = into_frame(spots.x[k] - now.x, spots.y[k] - now.y, cos, sin)
+        # Marks still in view are drawn afresh below if they are still needed.
+        if norm(x, y) < 2 * NEAR_LENGTHS * length and not first < bearing_bin(x, y) < last:
+            spots.x[kept], spots.y[kept] = spots.x[k], spots.y[k]
+            kept += 1
+    spots.count = kept
+
+    spacing = 0.5 * helm.boat.beam + helm.tuning.margin
+    for bearing in range(first, last + 1):
+        beside = max(ranges[max(bearing - 1, first)], ranges[min(bearing + 1, last)])
+        if ranges[bearing] < NEAR_LENGTHS * length and beside > ranges[bearing] + 0.5 * length:
+            angle = ((bearing + 0.5) / BEARINGS - 0.5) * 2 * math.pi
+            x, y = out_of_frame(math.cos(angle), math.sin(angle), cos, sin)
+            for k in range(min(MARKS_PER_CORNER, MAX_MARKS - spots.count)):
+                away = ranges[bearing] + (k + 1) * spacing
+                if away < beside:
+                    spots.x[spots.count], spots.y[spots.count] = now.x + away * x, now.y + away * y
+                    spots.count += 1
+
+
+@subkernel
+def add_blind_spots(helm: Helm, now: Motion) -> None:
+    """Add the marks to `helm.close`, but for any in the water that the boat itself is proving free."""
+    spots, cloud, cos, sin = helm.blind_spots, helm.close, math.cos(now.yaw), math.sin(now.yaw)
+    bow, side = 0.5 * helm.boat.length, 0.5 * helm.boat.beam
+    for k in range(min(spots.count, MAX_POINTS - cloud.count)):
+        x, y = into_frame(spots.x[k] - now.x, spots.y[k] - now.y, cos, sin)
+        gap = norm(max(abs(x) - bow, 0.0), max(abs(y) - side, 0.0))
+        if gap > 0.5 * helm.tuning.margin:
+            cloud.x[cloud.count], cloud.y[cloud.count] = x, y
+            cloud.count += 1

@@ -1,0 +1,1 @@
+"""The simulated sea: obstacles, ships, the range sensor, whole voyages and the test cases."""

@@ -1,0 +1,105 @@
+"""What there is to sail through: land, other ships, and a whole scenario."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from priorplan_core.arrays import Bools, Floats
+from usv_dwa.route import Route
+
+
+class Raster(NamedTuple):
+    """An occupancy grid."""
+
+    blocked: Bools  # (rows, columns), row 0 at the origin
+    resolution: float  # m
+    origin: tuple[float, float, float]  # x, y [m] and yaw [rad] of the corner of cell (0, 0)
+    closed: bool = True  # whether all that lies outside it is blocked
+
+    def _rotation(self) -> Floats:
+        cos, sin = np.cos(self.origin[2]), np.sin(self.origin[2])
+        return np.array([[cos, sin], [-sin, cos]])
+
+    def cells(self, points: Floats) -> tuple[Floats, Bools]:
+        """Return (n, 2) points as column and row, and whether each is on the grid."""
+        cells = (points - self.origin[:2]) @ self._rotation().T / self.resolution
+        return cells, np.all((cells >= 0) & (cells < self.blocked.shape[::-1]), axis=1)
+
+    def covers(self, points: Floats) -> Bools:
+        """Tell which of (n, 2) points are blocked."""
+        cells, inside = self.cells(points)
+        covered = np.full(len(points), self.closed)
+        covered[inside] = self.blocked[tuple(cells[inside].astype(int).T[::-1])]
+        return covered
+
+    def edges(self) -> Floats:
+        """Return the (n, 4) borders between free and blocked cells, each straight run as one edge."""
+        padded, found = np.pad(self.blocked, 1, constant_values=self.closed), []
+        for grid, order in ((padded, [0, 1, 2, 3]), (padded.T, [1, 0, 3, 2])):
+            changes = np.diff((grid[1:] != grid[:-1]).astype(np.int8), axis=1)
+            (row, first), (_, last) = np.nonzero(changes == 1), np.nonzero(changes == -1)
+            found.append(np.column_stack([first, row, last, row])[:, order])
+        corners = np.concatenate(found).reshape(-1, 2) * self.resolution @ self._rotation() + self.origin[:2]
+        edges: Floats = corners.reshape(-1, 4)
+        return edges
+
+
+@dataclass(frozen=True, eq=False)
+class Land:
+    """Fixed obstacles, in metres, in any mix of three forms."""
+
+    shapes: shapely.Geometry = field(default_factory=shapely.GeometryCollection)  # polygons and lines
+    circles: Floats = field(default_factory=lambda: np.empty((0, 3)))  # (n, 3) x, y, radius
+    raster: Raster | None = None
+
+    @cached_property
+    def edges(self) -> Floats:
+        """Every straight border, as (n, 4) ends."""
+        parts = shapely.get_parts(shapely.get_parts(self.shapes))
+        lines = np.concatenate([shapely.get_rings(parts), parts[shapely.get_dimensions(parts) == 1]])
+        points, line = shapely.get_coordinates(lines, return_index=True)
+        edges = np.hstack([points[:-1], points[1:]])[line[:-1] == line[1:]]
+        return np.concatenate([edges, self.raster.edges()]) if self.raster else edges
+
+    def covers(self, points: Floats) -> Bools:
+        """Tell which of (n, 2) points lie in an obstacle."""
+        covered: Bools = shapely.contains_xy(self.shapes, *points.T)
+        for x, y, radius in self.circles:
+            covered |= np.hypot(points[:, 0] - x, points[:, 1] - y) < radius
+        return covered | self.raster.covers(points) if self.raster else covered
+
+
+class ShipTrack(NamedTuple):
+    """Another ship, which sails through its points from time 0 and then holds its last course and speed."""
+
+    points: Floats  # (n, 2) m, no two in a row the same
+    speeds: Floats  # (n - 1,) m/s; at 0 it stays where it is
+    length: float  # m
+    beam: float  # m
+
+    def legs(self) -> tuple[Floats, Floats]:
+        """Return each leg's starting time (n - 1,) [s] and velocity (n - 1, 2) [m/s]."""
+        steps = np.diff(self.points, axis=0)
+        lengths = np.hypot(*steps.T)
+        durations = lengths / np.maximum(self.speeds, 1e-12)
+        return np.concatenate([[0.0], np.cumsum(durations[:-1])]), steps * (self.speeds / lengths)[:, None]
+
+    def positions(self, times: Floats) -> Floats:
+        """Return where (n, 2) it is at these times."""
+        starts, velocities = self.legs()
+        leg = np.searchsorted(starts, times, "right") - 1
+        positions: Floats = self.points[leg] + velocities[leg] * (times - starts[leg])[:, None]
+        return positions
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """A route and all that surrounds it."""
+
+    route: Route
+    land: Land = field(default_factory=Land)
+    ships: tuple[ShipTrack, ...] = ()
+    current: tuple[float, float] = (0.0, 0.0)  # m/s east and north, on top of the settings' current
