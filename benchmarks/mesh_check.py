@@ -148,7 +148,7 @@ class MeshCheck:
         )  # so that it counts as moving
         links = self.link_poses(request, joint_names, samples)
         robot = [Placed(part, links[part.name] @ origin) for part, origin in self.parts]
-        touching = {}
+        touching: dict[frozenset[str], bool] = {}
         for held in request.held:
             robot += [Placed(_part(held.name, shape), links[held.link] @ shape.pose) for shape in held.shapes]
             touching |= {frozenset((held.name, link)): True for link in (held.link, *held.touch_links)}
@@ -188,7 +188,7 @@ def _pair_contacts(a: Placed, b: Placed, margin: float) -> Iterator[int]:
     candidates = np.flatnonzero(near)
     if not len(candidates):
         return
-    poses = (np.linalg.inv(b.poses) if len(b.poses) == 1 else _inverse(b.poses)) @ a.poses
+    poses = _inverse(b.poses) @ a.poses
     poses = poses[candidates]
     travel, at = _travel(a.part, poses), 0
     while at < len(poses):
@@ -259,7 +259,7 @@ def _touch(a: Part, a_in_b: Floats, b: Part, margin: float) -> bool:
     if coal.collide(a.exact, _transform(a_in_b), b.exact, _IDENTITY, request, coal.CollisionResult()):
         return True
     # To coal a mesh is only a surface.
-    return _inside(a, a_in_b, b) or _inside(b, np.linalg.inv(a_in_b), a)
+    return _inside(a, a_in_b, b) or _inside(b, _inverse(a_in_b[None])[0], a)
 
 
 def _inside(inner: Part, inner_in_outer: Floats, outer: Part) -> bool:

@@ -7,8 +7,7 @@ from statistics import fmean, median
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from manipulator_sampler.formats.documents import located
-from manipulator_sampler.formats.problem import load_problem
+from manipulator_sampler.formats.problem import load_problem, naming_files
 from manipulator_sampler.motion import OUR_SEARCH, Motion, plan_motion
 from manipulator_sampler.planner import ArmPlanner, Plan
 from priorplan_core.workers import run_jobs
@@ -37,7 +36,7 @@ def _plan(run: str, batch: Batch, files: tuple[Path, Path]) -> Motion:
         _planner_of_run[run] = batch.new_planner()
     planner = _planner_of_run[run]
     scene, request = load_problem(*files, planner.robot, time_limit=batch.time_limit)
-    with located(files[1]):
+    with naming_files(*files):
         return plan_motion(planner, scene, request, batch.seed, search=batch.search, timed=batch.timed)
 
 

@@ -83,8 +83,7 @@ def plan(
 ) -> None:
     """Plan one motion, and time it if the joints' limits are known."""
     from manipulator_sampler.formats.clouds import load_cloud
-    from manipulator_sampler.formats.documents import located
-    from manipulator_sampler.formats.problem import load_problem
+    from manipulator_sampler.formats.problem import load_problem, naming_files
     from manipulator_sampler.motion import plan_motion
 
     settings = _settings(config, search, sampler=sampler, refine=refine, time_limit=time_limit)
@@ -92,7 +91,7 @@ def plan(
     clouds = [load_cloud(file, cloud_radius) for file in cloud or ()]
     scene, request = load_problem(scene_file, request_file, robot, clouds, time_limit)
     planner = _warm_planner(robot, settings, model)
-    with located(request_file):
+    with naming_files(scene_file, request_file):
         motion = plan_motion(planner, scene, request, seed, search=search)
     result, rows = motion.as_json(), _plan_rows(motion)
     if simulate and motion.plan.success:

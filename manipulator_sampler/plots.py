@@ -45,7 +45,9 @@ def draw_motion(path: FilePath, robot: Robot, scene: Scene, request: Request, mo
     plan = motion.plan
     with figure(path) as drawing:
         if plan.success:
-            view, chart = (part.subplots() for part in drawing.subfigures(1, 2, width_ratios=(1.75, 1)))
+            view, chart = (
+                part.subplots() for part in drawing.subfigures(1, 2, squeeze=False, width_ratios=(1.75, 1))[0]
+            )
             _draw_joints(chart, motion)
             title = f"{plan.length:.2f} rad, planned and proved free in {plan.planning_time_s * 1e3:.1f} ms"
         else:
@@ -181,6 +183,6 @@ def _image(view: _View, arms: Sequence[Surfaces], obstacles: Surfaces) -> Floats
     paint(ends.colour, np.isfinite(ends.nearness) * np.where(ends.nearness < nearness, HIDDEN_OPACITY, 1.0))
     for arm in arms[1:-1]:
         ghost = render(seen(arm), view.size)
-        paint(ghost.colour, GHOST_OPACITY * (ghost.nearness > nearness + 1))
+        paint(ghost.colour, np.where(ghost.nearness > nearness + 1, GHOST_OPACITY, 0.0))
     image[:, :, :3] /= image[:, :, 3:].clip(min=1e-9)
     return image.clip(0, 1)

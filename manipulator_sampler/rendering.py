@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import trimesh
-from matplotlib.colors import to_rgb
+from PIL.ImageColor import getrgb
 
 from manipulator_sampler.shapes import Kind, Shape
 from priorplan_core.arrays import Floats, Ints
@@ -47,7 +47,7 @@ def placed(points: Floats, pose: Floats) -> Floats:
 def render(surfaces: Sequence[tuple[Floats, str]], size: tuple[int, int]) -> Layer:
     """Light and outline triangles (n, 3, 3) with their colours. Corners are column, row and nearness."""
     corners = np.concatenate([np.empty((0, 3, 3)), *(corners for corners, _ in surfaces)])
-    colours = np.reshape([to_rgb(colour) for _, colour in surfaces], (-1, 3))
+    colours = np.reshape([getrgb(colour) for _, colour in surfaces], (-1, 3)) / 255
     colours = np.repeat(colours, [len(corners) for corners, _ in surfaces], axis=0)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     normals /= np.copysign(np.linalg.norm(normals, axis=1).clip(min=1e-12), normals[:, 2])[:, None]

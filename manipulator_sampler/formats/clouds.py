@@ -53,8 +53,13 @@ def load_cloud(path: FilePath, radius: float = DEFAULT_RADIUS) -> Cloud:
 
 
 def _read_csv(path: FilePath) -> ArrayLike:
-    columns = read_table(path, [("x", "y", "z")], may_be_empty=("x", "y", "z")).columns
-    return np.column_stack([columns[axis] for axis in "xyz"])
+    columns, lines = read_table(path, [("x", "y", "z")], may_be_empty=("x", "y", "z"))
+    points = np.column_stack([columns[axis] for axis in "xyz"])
+    # A sensor's missing return lacks all three; one empty cell is a slip that would lose an obstacle.
+    if (damaged := np.isin(np.isnan(points).sum(axis=1), (1, 2))).any():
+        problem = f"expected x, y and z, got {points[damaged][0].tolist()}"
+        raise InputError(problem, place=f"line {lines[damaged][0]}")
+    return points
 
 
 def _read_xyz(path: FilePath) -> ArrayLike:

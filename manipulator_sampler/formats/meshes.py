@@ -18,14 +18,24 @@ MAX_TRIANGLES = 2_000_000
 
 def package_folders(package: str, near: Path) -> Iterator[Path]:
     """Yield where a ROS package may be: around the folder `near`, then in the sourced workspaces."""
-    for folder in (near.absolute(), *near.absolute().parents):
-        manifest = folder / "package.xml"
-        if manifest.is_file() and read_xml(manifest).findtext("name", "").strip() == package:
+    around = (near.resolve(), *near.resolve().parents)
+    for folder in around:
+        if _package_name(folder) == package:
             yield folder
         yield folder / package
+    # In a repository of several packages, the folders often have other names than the packages.
+    for folder in filter(_package_name, around):
+        yield from (other for other in sorted(folder.parent.glob("*")) if _package_name(other) == package)
     for variable, below in (("AMENT_PREFIX_PATH", "share"), ("ROS_PACKAGE_PATH", "")):
         for prefix in filter(None, os.environ.get(variable, "").split(os.pathsep)):
             yield Path(prefix, below, package)
+
+
+def _package_name(folder: Path) -> str:
+    try:
+        return read_xml(folder / "package.xml").findtext("name", "").strip()
+    except InputError:
+        return ""
 
 
 def find_resource(address: str, near: Path) -> Path:

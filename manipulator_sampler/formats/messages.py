@@ -5,7 +5,7 @@ has the message's default. A field that the message does not have is an error: a
 would otherwise be an empty scene.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -57,7 +57,7 @@ class Message(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_unused(cls, values: Any) -> Any:
-        if isinstance(values, Mapping):
+        if isinstance(values, dict):
             return {
                 key: value for key, value in values.items() if value is not None and key not in cls.unused
             }
@@ -68,7 +68,7 @@ class Message(BaseModel):
 
 def _components(names: str) -> Callable[[Any], Any]:
     def listed(value: Any) -> Any:
-        if isinstance(value, Mapping) and value.keys() <= set(names):
+        if isinstance(value, dict) and value.keys() <= set(names):
             return [value.get(name, float(name == "w")) for name in names]
         if hasattr(value, names[-1]):
             return [getattr(value, name) for name in names]
@@ -113,9 +113,7 @@ def _rows(read_row: Callable[[Any], Any], kinds: str, wanted: str) -> PlainValid
 
 def _unwrapped(field: str) -> Callable[[Any], Any]:
     """Read a message of one field as that field, which a file may also give directly."""
-    return lambda value: (
-        value.get(field, value) if isinstance(value, Mapping) else getattr(value, field, value)
-    )
+    return lambda value: value.get(field, value) if isinstance(value, dict) else getattr(value, field, value)
 
 
 def _octets(values: Any) -> bytes:
@@ -138,8 +136,11 @@ Quaternion = Annotated[
 
 
 def _matrix(position: Vector, orientation: Quaternion) -> Floats:
-    # MoveIt reads an unset quaternion as no rotation.
-    return shapes.pose(position, orientation if max(map(abs, orientation)) > 1e-9 else (0, 0, 0, 1))
+    if max(map(abs, orientation[:3])) > 1e-12:
+        return shapes.pose(position, orientation)
+    matrix = np.eye(4)  # also for an unset quaternion, as in MoveIt
+    matrix[:3, 3] = position
+    return matrix
 
 
 class Header(Message):
@@ -188,19 +189,19 @@ class Mesh(Message):
 
 
 class BoundingVolume(Message):
-    primitives: list[SolidPrimitive] = []
-    primitive_poses: list[Pose] = []
-    meshes: list[Mesh] = []
-    mesh_poses: list[Pose] = []
+    primitives: list[SolidPrimitive] = Field(default_factory=list)
+    primitive_poses: list[Pose] = Field(default_factory=list)
+    meshes: list[Mesh] = Field(default_factory=list)
+    mesh_poses: list[Pose] = Field(default_factory=list)
 
 
 class CollisionObject(Stamped, BoundingVolume):
     unused = frozenset({"type", "plane_poses"})
     id: str = ""
     pose: Pose = Field(default_factory=Pose)
-    planes: list[Any] = []
-    subframe_names: list[str] = []
-    subframe_poses: list[Pose] = []
+    planes: list[Any] = Field(default_factory=list)
+    subframe_names: list[str] = Field(default_factory=list)
+    subframe_poses: list[Pose] = Field(default_factory=list)
     operation: Annotated[str, _constant("add", "remove", "append", "move")] = "add"
 
 
@@ -208,34 +209,37 @@ class AttachedCollisionObject(Message):
     unused = frozenset({"detach_posture", "weight"})
     link_name: str = ""
     object: CollisionObject
-    touch_links: list[str] = []
+    touch_links: list[str] = Field(default_factory=list)
 
 
 class JointState(Message):
     unused = frozenset({"header", "effort"})
-    name: list[str] = []
-    position: list[float] = []
-    velocity: list[Annotated[float, Field(allow_inf_nan=True)]] = []  # NaN from a driver that has none
+    name: list[str] = Field(default_factory=list)
+    position: list[float] = Field(default_factory=list)
+    # A driver that measures no velocity sends NaN.
+    velocity: list[Annotated[float, Field(allow_inf_nan=True)]] = Field(default_factory=list)
 
 
 class MultiDofJointState(Stamped):
     unused = frozenset({"twist", "wrench"})
-    joint_names: list[str] = []
-    transforms: list[Transform] = []
+    joint_names: list[str] = Field(default_factory=list)
+    transforms: list[Transform] = Field(default_factory=list)
 
 
 class RobotState(Message):
     unused = frozenset({"is_diff"})
     joint_state: JointState = Field(default_factory=JointState)
     multi_dof_joint_state: MultiDofJointState = Field(default_factory=MultiDofJointState)
-    attached_collision_objects: list[AttachedCollisionObject] = []
+    attached_collision_objects: list[AttachedCollisionObject] = Field(default_factory=list)
 
 
 class AllowedCollisionMatrix(Message):
-    entry_names: list[str] = []
-    entry_values: list[Annotated[list[bool], BeforeValidator(_unwrapped("enabled"))]] = []
-    default_entry_names: list[str] = []
-    default_entry_values: list[bool] = []
+    entry_names: list[str] = Field(default_factory=list)
+    entry_values: list[Annotated[list[bool], BeforeValidator(_unwrapped("enabled"))]] = Field(
+        default_factory=list
+    )
+    default_entry_names: list[str] = Field(default_factory=list)
+    default_entry_values: list[bool] = Field(default_factory=list)
 
 
 class LinkPadding(Message):
@@ -262,17 +266,17 @@ class OctomapWithPose(Stamped):
 
 
 class PlanningSceneWorld(Message):
-    collision_objects: list[CollisionObject] = Field([], max_length=MAX_OBJECTS)
+    collision_objects: list[CollisionObject] = Field(default_factory=list, max_length=MAX_OBJECTS)
     octomap: OctomapWithPose = Field(default_factory=OctomapWithPose)
 
 
 class PlanningScene(Message):
     unused = frozenset({"name", "robot_model_name", "object_colors", "is_diff"})
     robot_state: RobotState = Field(default_factory=RobotState)
-    fixed_frame_transforms: list[TransformStamped] = []
+    fixed_frame_transforms: list[TransformStamped] = Field(default_factory=list)
     allowed_collision_matrix: AllowedCollisionMatrix = Field(default_factory=AllowedCollisionMatrix)
-    link_padding: list[LinkPadding] = []
-    link_scale: list[LinkScale] = []
+    link_padding: list[LinkPadding] = Field(default_factory=list)
+    link_scale: list[LinkScale] = Field(default_factory=list)
     world: PlanningSceneWorld = Field(default_factory=PlanningSceneWorld)
 
 
@@ -303,14 +307,14 @@ class OrientationConstraint(Stamped):
 
 class Constraints(Message):
     name: str = ""
-    joint_constraints: list[JointConstraint] = []
-    position_constraints: list[PositionConstraint] = []
-    orientation_constraints: list[OrientationConstraint] = []
-    visibility_constraints: list[Any] = []
+    joint_constraints: list[JointConstraint] = Field(default_factory=list)
+    position_constraints: list[PositionConstraint] = Field(default_factory=list)
+    orientation_constraints: list[OrientationConstraint] = Field(default_factory=list)
+    visibility_constraints: list[Any] = Field(default_factory=list)
 
 
 class TrajectoryConstraints(Message):
-    constraints: list[Any] = []
+    constraints: list[Any] = Field(default_factory=list)
 
 
 class MotionPlanRequest(Message):
@@ -320,10 +324,10 @@ class MotionPlanRequest(Message):
         | {"cartesian_speed_limited_link", "cartesian_speed_end_effector_link"}
     )
     start_state: RobotState = Field(default_factory=RobotState)
-    goal_constraints: list[Constraints] = []
+    goal_constraints: list[Constraints] = Field(default_factory=list)
     path_constraints: Constraints = Field(default_factory=Constraints)
     trajectory_constraints: TrajectoryConstraints = Field(default_factory=TrajectoryConstraints)
-    reference_trajectories: list[Any] = []
+    reference_trajectories: list[Any] = Field(default_factory=list)
     group_name: str = ""
     allowed_planning_time: NonNegativeFloat = 0.0
     max_velocity_scaling_factor: float = Field(0.0, ge=0, le=1)

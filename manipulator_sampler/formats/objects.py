@@ -16,6 +16,7 @@ from manipulator_sampler.shapes import Body, Kind, Shape
 from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError, unknown_name
 
+_NO_POSE = messages.Pose()
 _DIMENSIONS = {"box": ("x", "y", "z"), "sphere": ("radius",), "cylinder": ("height", "radius")}
 
 
@@ -36,7 +37,7 @@ def read_shapes(volume: messages.BoundingVolume, folder: Path, place: str) -> li
     found = []
     for field, poses in (("primitives", "primitive_poses"), ("meshes", "mesh_poses")):
         # Without any poses, each shape is at the object's own.
-        unplaced = [(part, messages.Pose()) for part in getattr(volume, field)]
+        unplaced = [(part, _NO_POSE) for part in getattr(volume, field)]
         parts = paired(volume, field, poses, place) if getattr(volume, poses) else unplaced
         for index, (part, pose) in enumerate(parts):
             try:
@@ -89,7 +90,7 @@ def read_world(items: Sequence[messages.CollisionObject], frames: Frames, folder
         pose = frames.pose(message.header, place) @ message.pose.matrix()
         # MoveIt would drop the earlier object of the same name; keeping both is the safe reading.
         world[name] = Body(name, (world[name].shapes if name in world else ()) + moved(parts, pose))
-        if len(parts) == 1 and message.pose == messages.Pose():
+        if len(parts) == 1 and message.pose == _NO_POSE:
             pose = pose @ parts[0].pose  # as in MoveIt, a lone shape lends the object its frame
         frames.fixed.setdefault(name, pose)
         for subframe, offset in paired(message, "subframe_names", "subframe_poses", place):

@@ -1,8 +1,8 @@
 """The occupied cells of an OctoMap message."""
 
 import struct
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from priorplan_core.errors import InputError
 
 NAME = "<octomap>"  # what a collision matrix calls it
 MAX_BYTES = 8 * 2**20
+MAX_CELLS = 1_000_000
 
 _ROOT_WIDTH = 2**16  # in the finest cells; the root is centred on the origin
 _OCCUPIED, _DIVIDED = 2, 3  # two of the binary form's two-bit codes; the others are free and unknown
@@ -22,7 +23,10 @@ Cell = tuple[int, int, int, int]  # its lowest corner and its width, in the fine
 
 
 def read_octomap(message: messages.Octomap, pose: Floats, place: str) -> list[Cloud]:
-    """Return a cloud of cubes for each size of occupied cell. As in MoveIt, unknown space is free."""
+    """Return a cloud of cubes for each size of occupied cell; that of the finest may be empty.
+
+    As in MoveIt, unknown space is free.
+    """
     if not message.data:
         return []
     if message.id != "OcTree":
@@ -31,19 +35,18 @@ def read_octomap(message: messages.Octomap, pose: Floats, place: str) -> list[Cl
         raise InputError("must be above 0 m", place=f"{place}.resolution")
     if len(message.data) > MAX_BYTES:
         raise InputError(f"larger than the limit of {MAX_BYTES // 2**20} MB", place=f"{place}.data")
-    corners = defaultdict(list)
     try:
-        for *corner, width in (_binary_cells if message.binary else _full_cells)(message.data):
-            corners[width].append(corner)
+        found = (_binary_cells if message.binary else _full_cells)(message.data)
+        cells = np.array(list(islice(found, MAX_CELLS + 1))).reshape(-1, 4)
     except (struct.error, ValueError):
         problem = f"is not a whole octree in the form that `binary: {str(message.binary).lower()}` announces"
         raise InputError(problem, place=f"{place}.data") from None
-    size = message.resolution
+    if len(cells) > MAX_CELLS:
+        raise InputError(f"more than the limit of {MAX_CELLS:,} occupied cells", place=f"{place}.data")
+    widths, size = cells[:, 3], message.resolution
+    centres = (cells[:, :3] + (widths[:, None] - _ROOT_WIDTH) / 2) * size
     return [
-        Cloud(
-            NAME, (np.array(corners[width]) + (width - _ROOT_WIDTH) / 2) * size, width * size / 2, True, pose
-        )
-        for width in sorted(corners)
+        Cloud(NAME, centres[widths == w], w * size / 2, True, pose) for w in sorted({1, *widths.tolist()})
     ]
 
 

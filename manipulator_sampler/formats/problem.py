@@ -1,6 +1,7 @@
 """A scene and a request from MoveIt's PlanningScene and MotionPlanRequest, as YAML files or live messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,16 @@ def load_problem(
     data, framed = (read_yaml(scene_file), read_yaml(request_file)), [("", cloud) for cloud in clouds]
     scene, request = read_problem(*data, robot, framed, scene_file, request_file)
     return scene, replace(request, time_limit=time_limit or request.time_limit)
+
+
+@contextmanager
+def naming_files(scene_file: FilePath, request_file: FilePath) -> Iterator[None]:
+    """Put the file's name into an error from the planner, which knows only "scene" and "request"."""
+    try:
+        yield
+    except InputError as error:
+        source = {"scene": scene_file, "request": request_file}.get(error.source, error.source)
+        raise InputError(error.problem, source, error.place) from None
 
 
 def find_problems(folder: FilePath) -> list[tuple[Path, Path]]:
@@ -82,6 +93,7 @@ def read_problem(
             carried = [part for item in held for part in moved(item.shapes, at_start.links[item.link])]
             sensed = without_points_on(sensed, carried)
         fixed = [*objects.world, *(cloud.name for cloud in sensed)]
+        sensed = tuple(cloud for cloud in sensed if len(cloud.points))
         allowed = read_allowed(scene.allowed_collision_matrix, robot, held, fixed)
         return Scene(tuple(objects.world.values()), sensed, allowed, read_padding(scene, robot, held)), motion
 
@@ -92,7 +104,6 @@ def _clouds(
     clouds = [
         cloud._replace(pose=frames.pose(messages.Header(frame_id=frame), "cloud") @ cloud.pose)
         for frame, cloud in given
-        if len(cloud.points)
     ]
     if octomap.octomap.data:
         pose = frames.pose(octomap.header, "world.octomap") @ octomap.origin.matrix()

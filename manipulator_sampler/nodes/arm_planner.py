@@ -16,7 +16,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from manipulator_sampler.formats.description import load_robot
 from manipulator_sampler.formats.documents import located
-from manipulator_sampler.formats.service import SOURCE, read_service_request
+from manipulator_sampler.formats.service import read_service_request
 from manipulator_sampler.motion import OUR_SEARCH, check_search, plan_motion
 from manipulator_sampler.planner import ArmPlanner
 from manipulator_sampler.settings import PlannerSettings
@@ -99,16 +99,15 @@ class ArmPlannerNode(BaseNode):
         cancel = self._canceller.running = Event()
         try:
             scene, request = read_service_request(message, self._planner.robot)
-            with located(SOURCE):
-                plan, trajectory = plan_motion(
-                    self._planner,
-                    scene,
-                    request,
-                    message.seed,
-                    cancel,
-                    search=self._search,
-                    timed=not message.path_only,
-                )
+            plan, trajectory = plan_motion(
+                self._planner,
+                scene,
+                request,
+                message.seed,
+                cancel,
+                search=self._search,
+                timed=not message.path_only,
+            )
         finally:
             self._canceller.running = None
         return PlanArm.Response(

@@ -107,6 +107,13 @@ def test_bad_input_exits_2(cli, words, message):
     assert message in done.stderr
 
 
+def test_a_start_far_beyond_a_limit_names_the_file(cli, tmp_path):
+    (tmp_path / "far.yaml").write_text(REQUEST.read_text().replace("[-0.0479,", "[-47.9,"))
+    done = cli(*PLAN, "--request", tmp_path / "far.yaml")
+    assert done.exit_code == 2
+    assert done.stderr.startswith(f"error: {tmp_path / 'far.yaml'}: start_state: ")
+
+
 def test_bench_gives_what_plan_gives_on_any_number_of_workers(cli, tmp_path):
     (tmp_path / "cups").mkdir()
     for number, request in enumerate((REQUEST, POSE_REQUEST)):

@@ -44,6 +44,12 @@ def test_cloud_files(tmp_path, name, content):
         load_cloud(tmp_path / name)
 
 
+def test_a_row_that_lacks_one_coordinate_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y,z\nnan,nan,nan\n1,,3\n")
+    with pytest.raises(InputError, match="line 3: expected x, y and z"):
+        load_cloud(tmp_path / "a.csv")
+
+
 def test_an_array_file_is_read_but_never_unpickled(tmp_path):
     np.save(tmp_path / "a.npy", POINTS)
     np.testing.assert_array_equal(load_cloud(tmp_path / "a.npy").points, POINTS)
@@ -90,7 +96,7 @@ def test_any_bytes_are_an_octomap_or_refused(data, binary):
         )
     except InputError:
         return
-    assert all(np.abs(cloud.points).max() + cloud.half_size <= 2**15 for cloud in clouds)
+    assert all((np.abs(cloud.points) + cloud.half_size <= 2**15).all() for cloud in clouds)
 
 
 CUBE = trimesh.creation.box((0.1, 0.1, 0.1))

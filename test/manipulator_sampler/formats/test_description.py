@@ -143,7 +143,7 @@ def test_a_collada_file_in_millimetres(tmp_path):
 
 
 def test_a_xacro_finds_its_packages_without_a_workspace(tmp_path, monkeypatch):
-    for folder in ("src/checkout/urdf", "src/parts", "install/share/tools"):
+    for folder in ("src/checkout/urdf", "src/bits", "install/share/tools"):
         (tmp_path / folder).mkdir(parents=True)
     monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path / "install"))
     trimesh.creation.box().export(tmp_path / "install/share/tools/box.stl")
@@ -152,7 +152,8 @@ def test_a_xacro_finds_its_packages_without_a_workspace(tmp_path, monkeypatch):
     (tmp_path / "src/checkout/half.xacro").write_text(
         robot.format('<xacro:property name="half" value="0.5"/>')
     )
-    (tmp_path / "src/parts/two.xacro").write_text(robot.format('<xacro:property name="two" value="2"/>'))
+    (tmp_path / "src/bits/package.xml").write_text("<package><name>parts</name></package>")
+    (tmp_path / "src/bits/two.xacro").write_text(robot.format('<xacro:property name="two" value="2"/>'))
     (tmp_path / "src/checkout/urdf/one.xacro").write_text(
         robot.format('<xacro:property name="one" value="1"/>')
     )

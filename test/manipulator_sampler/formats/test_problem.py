@@ -252,6 +252,16 @@ def test_rotation_vector_tolerances_are_about_the_frames_axes(yaw, exact):
     assert np.allclose(worst, asked) == exact
 
 
+def test_an_octomap_is_placed_by_its_frame_and_origin():
+    # Down the (+, +, +) octant, then the lowest corner each time, to one occupied cell at the origin.
+    data = [0, -64, *[3, 0] * 14, 2, 0]
+    tree = {"binary": True, "id": "OcTree", "resolution": 0.1, "data": data}
+    octomap = {"header": {"frame_id": "panda_link1"}, "origin": {"position": [1, 0, 0]}, "octomap": tree}
+    (cloud,) = read(scene={"world": {"octomap": octomap}})[0].clouds
+    assert (cloud.name, cloud.half_size, cloud.cubes) == ("<octomap>", 0.05, True)
+    np.testing.assert_allclose(cloud.points + cloud.pose[:3, 3], [[1.05, 0.05, 0.383]])
+
+
 def test_unknown_names_in_the_start_only_warn(caplog):
     state = {"joint_state": {"name": [*READY, "wheel"], "position": [*READY.values(), 1]}}
     assert read(start_state=state)[1].start == READY
