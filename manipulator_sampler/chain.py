@@ -15,7 +15,7 @@ ENDLESS = 3 * math.pi  # a continuous joint's range, once whole turns are taken 
 
 
 class MovingFrame(NamedTuple):
-    """A joint that turns about, or slides along, its z axis by `multiplier` times a variable plus `offset`."""
+    """A joint that turns about or slides along its z axis, by `multiplier` * variable + `offset`."""
 
     parent: int
     origin: Floats  # (4, 4) in the parent, at position 0
@@ -34,6 +34,7 @@ class Chain(NamedTuple):
     lower: Floats  # (joints,) rad or m
     upper: Floats
     limits: list[list[float]]  # the same two by joint, for plain Python
+    preferred: Floats  # (2, joints) the same within any soft limits, which only a start or goal may pass
     periodic: Bools  # (joints,) a whole turn changes nothing
     continuous: Ints  # the periodic joints that have no limits
     frames: tuple[MovingFrame, ...]
@@ -52,6 +53,8 @@ def build_chain(robot: Robot, group: str, others: Mapping[str, float]) -> Chain:
     joints = [robot.joints[name] for name in names]
     lower = np.array([joint.lower if math.isfinite(joint.lower) else -ENDLESS for joint in joints])
     upper = np.array([joint.upper if math.isfinite(joint.upper) else ENDLESS for joint in joints])
+    soft_limits = np.transpose([joint.soft_limits or (-math.inf, math.inf) for joint in joints])
+    preferred = np.ascontiguousarray(np.clip(soft_limits, lower, upper))
     periodic = np.array([joint.kind != "prismatic" for joint in joints])
 
     positions = robot.default_positions() | dict(others)
@@ -76,7 +79,9 @@ def build_chain(robot: Robot, group: str, others: Mapping[str, float]) -> Chain:
         {name: index for index, name in enumerate(names)},
         np.column_stack([lower, upper]).tolist(),
     )
-    return Chain(names, variables, lower, upper, limits, periodic, continuous, tuple(frames), links)
+    return Chain(
+        names, variables, lower, upper, limits, preferred, periodic, continuous, tuple(frames), links
+    )
 
 
 def _z_onto(axis: Floats) -> Floats:

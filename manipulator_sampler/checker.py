@@ -22,8 +22,8 @@ _NO_POSE = np.eye(4)
 class Checker:
     """A problem, ready to be searched. It is valid until its planner takes on another.
 
-    `reason` is empty if the start and at least one goal are free. `ends` (1 + goals, joints) holds them, nearest
-    goal first, with `turns` taken off so that continuous joints stay small enough for float32.
+    `reason` is empty if the start and at least one goal are free. `ends` (1 + goals, joints) holds them,
+    nearest goal first, with `turns` taken off so that continuous joints stay small enough for float32.
     """
 
     def __init__(self, robot: Robot, model: Model, scene: Scene, request: Request, seed: int) -> None:
@@ -37,9 +37,7 @@ class Checker:
         model.enter(scene, self.root_pose)
         self.world.tilt_count = 0
         if request.upright is not None:
-            set_upright(model, request.upright, self.root_pose)
-            if self.world.tilt_count:
-                self.upright_room = 0.5 * min(float(request.upright.tolerance.min()), 0.3)
+            self.upright_room = set_upright(model, request.upright, self.root_pose)
         self.turns, start = goals.start_of(self.chain, request, self.notes)
         self.ends = self._free_ends(robot, start, seed)
 
@@ -74,11 +72,11 @@ class Checker:
         return free & clear
 
     def proves(self, path: ArrayLike, tube: float = 0.0) -> bool:
-        """Tell whether every configuration within `tube` of a polyline (n, joints), in each joint, is free."""
+        """Tell whether a polyline (n, joints) is free, with all that lies within `tube` in each joint."""
         rows = self._rows(path)
         if not (len(rows) and tube >= 0 and self._within_limits(rows).all()):
             return False
-        self.world.tube = tube  # type: ignore[assignment]
+        self.world.tube = tube
         try:
             if proof.mark_free(self.world, rows[:1], np.empty(1, dtype=bool)):
                 return False

@@ -35,7 +35,8 @@ def _limited(
 ) -> list[float]:
     for joint, (low, high) in enumerate(chain.limits):
         if not low <= (position := positions[joint]) <= high:
-            problem = f"joint {chain.joint_names[joint]!r} is at {position:g}, outside its limits of {low:g} to {high:g}"
+            name = chain.joint_names[joint]
+            problem = f"joint {name!r} is at {position:g}, outside its limits of {low:g} to {high:g}"
             if not low - tolerance <= position <= high + tolerance:
                 raise InputError(problem, "request", place)
             positions[joint] = min(max(position, low), high)
@@ -46,7 +47,7 @@ def _limited(
 def candidates(
     robot: Robot, chain: Chain, request: Request, root_pose: Floats, start: list[float], seed: int
 ) -> Iterator[list[list[float]]]:
-    """Yield lists of configurations that meet a goal, each nearest first. Later lists search further afield."""
+    """Yield lists of configurations that meet a goal, each nearest first. Pose goals give list after list."""
     if not request.goals:
         raise InputError("has no goal", "request", "goal_constraints")
     found: list[list[float]] = []

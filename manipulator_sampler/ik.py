@@ -55,7 +55,7 @@ class _Target(NamedTuple):
 
 
 class Reacher:
-    """Finds configurations that meet a pose goal. Where the goal leaves the orientation open, `upright` holds."""
+    """Finds configurations that meet a pose goal. If it gives no orientation, `upright` does."""
 
     def __init__(self, chain: Chain, goal: PoseGoal, upright: Orientation | None, root_pose: Floats) -> None:
         parts = [part for part in goal if part is not None]
@@ -97,22 +97,19 @@ class Reacher:
         They aim at the middle of the tolerances if `centred`, else only at being inside them.
         """
         chain, moved = self._chain, self._joints["variable"]
-        tries = np.tile(start, (SEEDS, 1))
+        (lower, upper), tries = chain.preferred, np.tile(start, (SEEDS, 1))
         # The seeds spread out from the start, since the nearest solutions are the most wanted.
-        anywhere = random.uniform(chain.lower, chain.upper, tries.shape)
+        anywhere = random.uniform(lower, upper, tries.shape)
         tries[:, moved] += (np.minimum(np.linspace(0, 2, SEEDS), 1)[:, None] * (anywhere - start))[:, moved]
         aim = np.where(np.isinf(self._tolerance) | (not centred), 0.9 * self._tolerance, 0.0)
-        reached = np.empty(SEEDS, dtype=bool)
-        limits = np.array([chain.lower, chain.upper])
-        _solve(
-            self._joints, self._target, aim, np.maximum(self._tolerance, PRECISION), limits, tries, reached
-        )
+        tolerance, reached = np.maximum(self._tolerance, PRECISION), np.empty(SEEDS, dtype=bool)
+        _solve(self._joints, self._target, aim, tolerance, chain.preferred, tries, reached)
 
         found = tries[reached]
         turns = np.clip(
             np.round((start - found) / math.tau),
-            np.ceil((chain.lower - found) / math.tau),
-            np.floor((chain.upper - found) / math.tau),
+            np.ceil((lower - found) / math.tau),
+            np.floor((upper - found) / math.tau),
         )
         found = found + math.tau * turns * chain.periodic
         repeats = np.tril(np.linalg.norm(found[:, None] - found, axis=2) < DISTINCT, -1).any(axis=1)
@@ -213,7 +210,7 @@ def _solve(
     tries: Floats,
     reached: Bools,
 ) -> None:
-    """Move each of `tries` (n, joints) until its errors are within `aim`, and say which end within `tolerance`."""
+    """Move each of `tries` (n, joints) toward errors within `aim`; say which end within `tolerance`."""
     count = tries.shape[1]
     errors, excess, step = np.empty(6), np.empty(6), np.empty(count)
     jacobian, system = np.empty((6, count)), np.empty((6, 6))

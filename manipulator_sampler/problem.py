@@ -9,6 +9,7 @@ import numpy as np
 
 from manipulator_sampler.shapes import Body, Shape
 from priorplan_core.arrays import Floats
+from priorplan_core.errors import InputError
 
 SHAPE_ROW = np.dtype([("kind", "i8"), ("obstacle", "i8"), ("half_size", "f8", 3), ("pose", "f8", (4, 4))])
 
@@ -59,6 +60,28 @@ class Scene:
         object.__setattr__(self, "rules", hashlib.sha256(repr(rules).encode()).digest())
         meshes = [(index, s) for index, body in enumerate(self.obstacles) for s in body.shapes if s.mesh]
         object.__setattr__(self, "meshes", tuple(meshes))
+        self._check()
+
+    def _check(self) -> None:
+        """Refuse what the kernels would silently skip, or read out of bounds."""
+        rows = self.shape_rows
+        sound = np.isfinite(rows["pose"]).all(axis=(1, 2)) & (rows["half_size"] >= 0).all(axis=1)
+        broken = rows["obstacle"][~(sound & np.isfinite(rows["half_size"]).all(axis=1))].tolist()
+        broken += [index for index, shape in self.meshes if shape.mesh and not shape.mesh.is_sound()]
+        for index, cloud in enumerate(self.clouds, len(self.obstacles)):
+            if not (
+                cloud.points.shape[1:] == (3,)
+                and np.isfinite(cloud.pose).all()
+                and 0 <= cloud.half_size < np.inf
+            ):
+                broken.append(index)
+        if broken:
+            problem = "expected a finite pose, sizes of 0 or more, and triangles or points (n, 3)"
+            raise InputError(problem, "scene", f"object {self.body_names()[broken[0]]!r}")
+
+    def body_names(self) -> list[str]:
+        """Return the obstacles' names, then the clouds'."""
+        return [obstacle.name for obstacle in self.obstacles] + [cloud.name for cloud in self.clouds]
 
 
 class JointGoal(NamedTuple):

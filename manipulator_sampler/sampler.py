@@ -15,5 +15,5 @@ class Sampler(Protocol):
         ...
 
     def batches(self, checker: Checker, seed: int) -> Iterator[Floats | Floats32]:
-        """Yield batches (n, joints) for as long as asked. Row i is for step (i + 0.5) / n from start to goal."""
+        """Yield batches (n, joints) without end. Row i is for step (i + 0.5) / n from start to goal."""
         ...

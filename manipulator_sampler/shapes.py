@@ -24,6 +24,12 @@ class Mesh(NamedTuple):
     vertices: Floats  # (n, 3) m
     faces: Ints  # (m, 3)
 
+    def is_sound(self) -> bool:
+        """Tell whether the vertices are finite and every face is three of them."""
+        shaped = self.vertices.shape[1:] == self.faces.shape[1:] == (3,)
+        named = (self.faces >= 0) & (self.faces < len(self.vertices))
+        return bool(shaped and named.all() and np.isfinite(self.vertices).all())
+
 
 class Shape(NamedTuple):
     """A primitive centred on its pose, with a cylinder's axis along z, or a mesh at its pose."""

@@ -1,4 +1,4 @@
-"""A tiny problem that uses every kernel, so that no real plan's deadline pays for loading or compiling one."""
+"""A tiny problem that uses every kernel, so that no real plan's deadline pays for compiling one."""
 
 import math
 

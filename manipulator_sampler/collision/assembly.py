@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from manipulator_sampler.chain import Chain
+from manipulator_sampler.chain import Chain, MovingFrame
 from manipulator_sampler.collision.solids import Geometry
 from manipulator_sampler.collision.tables import Arm, Ball, Cluster, Frame, Lever, Pair, Pairing, Part, Span
 from manipulator_sampler.native.structs import Table
@@ -25,6 +25,8 @@ class Placed(NamedTuple):
     pose: Floats  # (4, 4)
     geometry: Geometry
     corners: Floats  # (n, 3) m: the geometry's, in the frame
+    balls: Floats  # (m, 5): the geometry's, in the frame
+    bound: Ball
     padding: float  # m
 
 
@@ -38,7 +40,11 @@ class SafeRange(NamedTuple):
 
 def place(body: str, frame: int, pose: Floats, geometry: Geometry, padding: float = 0.0) -> Placed:
     """Return a geometry at a pose (4, 4) in a frame."""
-    return Placed(body, frame, pose, geometry, geometry.corners @ pose[:3, :3].T + pose[:3, 3], padding)
+    corners, balls = geometry.corners @ pose[:3, :3].T + pose[:3, 3], geometry.balls.copy()
+    balls[:, :3] = balls[:, :3] @ pose[:3, :3].T + pose[:3, 3]
+    return Placed(
+        body, frame, pose, geometry, corners, balls, _ball_round(corners, geometry.rounding), padding
+    )
 
 
 def between(chain: Chain, frame: int, other: int) -> tuple[list[int], list[int]]:
@@ -52,10 +58,10 @@ def between(chain: Chain, frame: int, other: int) -> tuple[list[int], list[int]]
 def levers(chain: Chain, frame: int, other: int, parts: Sequence[Placed]) -> list[Lever]:
     """Return how each joint from `other` to `frame`, which is not its ancestor, moves the parts."""
     up, down = between(chain, frame, other)
-    arm = _radius(parts, 3)
+    arm = _reach(parts, 3)
     arms = {}
     for index in reversed(down):
-        arms[index] = arm if index != frame else _radius(parts, 2)
+        arms[index] = arm if index != frame else _reach(parts, 2)
         arm += chain.frames[index].length
     for index in reversed(up):
         arm += chain.frames[index].length
@@ -72,22 +78,29 @@ def levers(chain: Chain, frame: int, other: int, parts: Sequence[Placed]) -> lis
     return rows
 
 
-def _radius(parts: Sequence[Placed], axes: int) -> float:
-    """Return how far the parts reach from the frame's origin (3 axes) or its z axis (2)."""
-    reaches = [
-        np.linalg.norm(part.corners[:, :axes], axis=1).max() + part.geometry.rounding for part in parts
+def _reach(parts: Sequence[Placed], axes: int) -> float:
+    """Return how far the parts reach from the frame's origin (3 axes) or from its z axis (2).
+
+    The centres of their balls count too, since the proof follows those, and one can lie outside its part.
+    """
+    if not parts:
+        return 0.0
+    centres = [
+        *(part.balls[:, :3] for part in parts),
+        [_bound(parts).centre, *(p.bound.centre for p in parts)],
     ]
-    return float(max(reaches, default=0.0))
+    points = np.concatenate([*centres, *(part.corners for part in parts)])
+    return float(np.linalg.norm(points[:, :axes], axis=1).max()) + max(p.geometry.rounding for p in parts)
+
+
+def _ball_round(corners: Floats, added: float) -> Ball:
+    centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    return Ball(Vec(*centre.tolist()), float(np.linalg.norm(corners - centre, axis=1).max()) + added, 0.0)
 
 
 def _bound(parts: Sequence[Placed], padded: bool = False) -> Ball:
-    corners = np.concatenate([part.corners for part in parts])
-    centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    radius = max(
-        np.linalg.norm(part.corners - centre, axis=1).max() + part.geometry.rounding + padded * part.padding
-        for part in parts
-    )
-    return Ball(Vec(*centre.tolist()), float(radius), 0.0)
+    added = max(part.geometry.rounding + padded * part.padding for part in parts)
+    return _ball_round(np.concatenate([part.corners for part in parts]), added)
 
 
 def slack(chain: Chain, reach: float) -> float:
@@ -95,9 +108,9 @@ def slack(chain: Chain, reach: float) -> float:
 
     With u = 2^-24, each frame adds at most this much to a rotation's error, in the operator norm: 2 u for its
     stored origin, 9 u and 6 u for the two matrix products, 15 u for `sin_cos`, and 6 u for each radian of its
-    position, which is rounded six times on its way in. An error in a rotation moves a point by at most `reach`
-    times that, and each frame's translation adds 8 u of `reach`. Placing a shape and measuring a gap count as
-    two more frames, and both points may err.
+    position, which is rounded six times on its way in. An error in a rotation moves a point by at most
+    `reach` times that, and each frame's translation adds 8 u of `reach`. Placing a shape and measuring a gap
+    count as two more frames, and both points may err.
     """
     widest = np.maximum(-chain.lower, chain.upper)
     units = [0.0]
@@ -115,48 +128,19 @@ def assemble(
     The `exposed` parts, whose indices are consecutive within a frame, are checked against obstacles. A pair's
     first part is not on an earlier frame than its second.
     """
-    lever_rows: list[Lever] = []
-
-    def lever_span(frame: int, other: int, moved: Sequence[Placed]) -> Span:
-        first = len(lever_rows)
-        lever_rows.extend(levers(chain, frame, other, moved))
-        return Span(first, len(lever_rows))
-
-    clusters = []
-    for frame in sorted({parts[index].frame for index in exposed}, reverse=True):  # the tip hits things first
-        members = [index for index in exposed if parts[index].frame == frame]
-        own = [parts[index] for index in members]
-        clusters.append(
-            Cluster(frame, _bound(own, True), Span(members[0], members[-1] + 1), lever_span(frame, 0, own))
-        )
-
-    grouped = defaultdict(list)
-    for pair, safe in pairs.items():
-        grouped[parts[pair.part].frame, parts[pair.other].frame, safe].append(pair)
-    pairings, pair_rows = [], list[Pair]()
-    for (frame, other, safe), group in sorted(grouped.items(), key=lambda item: item[0][0] == item[0][1]):
-        own, others = ([parts[index] for index in set(side)] for side in zip(*group, strict=True))
-        span = Span(len(pair_rows), len(pair_rows) + len(group))
-        pairings.append(
-            Pairing(frame, other, _bound(own), _bound(others), span, lever_span(frame, other, own), *safe)
-        )
-        pair_rows += group
-
-    reach = max(
-        (
-            sum(chain.frames[index].length for index in chain.lineage(part.frame))
-            + _radius([part], 3)
-            + part.padding
-            for part in parts
-        ),
-        default=1.0,
-    )
-    balls, part_rows = _part_rows(parts)
-    arm = Arm(
+    lever_rows, pair_rows, ball_rows = list[Lever](), list[Pair](), list[Ball]()
+    clusters = list(_clusters(chain, parts, exposed, lever_rows))
+    pairings = list(_pairings(chain, parts, pairs, lever_rows, pair_rows))
+    part_rows = []
+    for part in parts:
+        balls = _appended(ball_rows, [Ball(Vec(*ball[:3]), *ball[3:]) for ball in part.balls.tolist()])
+        part_rows.append((part.geometry.solid.address, placement(part.pose), part.bound, balls))
+    reach = max((_reach_from_root(chain, part) for part in parts), default=1.0)
+    return Arm(
         joint_count=len(chain.joint_names),
-        frames=Table.of(Frame, [(f.parent, placement(f.origin), *f[2:6]) for f in chain.frames]),
+        frames=Table.of(Frame, [_frame_row(frame) for frame in chain.frames]),
         frame_count=len(chain.frames),
-        balls=Table.of(Ball, balls),
+        balls=Table.of(Ball, ball_rows),
         parts=Table.of(Part, part_rows),
         part_count=len(parts),
         levers=Table.of(Lever, lever_rows),
@@ -171,18 +155,44 @@ def assemble(
         reach=1.01 * reach,
         slack=slack(chain, reach),
     )
-    return arm
 
 
-def _part_rows(parts: Sequence[Placed]) -> tuple[list[Ball], list[tuple[object, ...]]]:
-    balls: list[Ball] = []
-    rows: list[tuple[object, ...]] = []
-    for part in parts:
-        first = len(balls)
-        centres = part.geometry.balls[:, :3] @ part.pose[:3, :3].T + part.pose[:3, 3]
-        sizes = part.geometry.balls[:, 3:].tolist()
-        balls += [Ball(Vec(*centre), *size) for centre, size in zip(centres.tolist(), sizes, strict=True)]
-        rows.append(
-            (part.geometry.solid.address, placement(part.pose), _bound([part]), Span(first, len(balls)))
-        )
-    return balls, rows
+def _appended(table: list[Any], rows: Sequence[Any]) -> Span:
+    table += rows
+    return Span(len(table) - len(rows), len(table))
+
+
+def _frame_row(frame: MovingFrame) -> Frame:
+    origin = placement(frame.origin)
+    return Frame(frame.parent, origin, frame.variable, frame.multiplier, frame.offset, frame.prismatic)
+
+
+def _reach_from_root(chain: Chain, part: Placed) -> float:
+    to_frame = sum(chain.frames[index].length for index in chain.lineage(part.frame))
+    return to_frame + math.hypot(*part.bound.centre) + part.bound.radius + part.padding
+
+
+def _clusters(
+    chain: Chain, parts: Sequence[Placed], exposed: Sequence[int], lever_rows: list[Lever]
+) -> Iterator[Cluster]:
+    for frame in sorted({parts[index].frame for index in exposed}, reverse=True):  # the tip hits things first
+        members = [index for index in exposed if parts[index].frame == frame]
+        own = [parts[index] for index in members]
+        lever_span = _appended(lever_rows, levers(chain, frame, 0, own))
+        yield Cluster(frame, _bound(own, padded=True), Span(members[0], members[-1] + 1), lever_span)
+
+
+def _pairings(
+    chain: Chain,
+    parts: Sequence[Placed],
+    pairs: Mapping[Pair, SafeRange],
+    lever_rows: list[Lever],
+    pair_rows: list[Pair],
+) -> Iterator[Pairing]:
+    grouped = defaultdict(list)
+    for pair, safe in pairs.items():
+        grouped[parts[pair.part].frame, parts[pair.other].frame, safe].append(pair)
+    for (frame, other, safe), group in sorted(grouped.items(), key=lambda item: item[0][0] == item[0][1]):
+        own, others = ([parts[index] for index in set(side)] for side in zip(*group, strict=True))
+        spans = _appended(pair_rows, group), _appended(lever_rows, levers(chain, frame, other, own))
+        yield Pairing(frame, other, _bound(own), _bound(others), *spans, safe.variable, safe.low, safe.high)

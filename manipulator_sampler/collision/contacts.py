@@ -23,7 +23,7 @@ def describe_contact(model: Model, scene: Scene) -> str:
     concave = part.geometry.solid.triangles > 0
     if with_obstacle:
         row = model.world.obstacles.array[other_index]
-        name = [body.name for body in (*scene.obstacles, *scene.clouds)][row["body"]]
+        name = scene.body_names()[row["body"]]
         other_corners, other_rounding = _obstacle_corners(row), float(row["rounding"])
     else:
         other = model.parts[other_index]

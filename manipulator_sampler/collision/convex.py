@@ -1,4 +1,4 @@
-"""Exact questions about two solids, in float64: are they apart throughout a motion, and is one in the other?"""
+"""Exact questions about two solids: are they apart throughout a motion, and is one inside the other?"""
 
 import math
 from typing import NamedTuple

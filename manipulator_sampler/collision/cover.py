@@ -55,7 +55,7 @@ def _subdivided(triangles: Floats, longest: float) -> Floats:
 
 
 def _interior(patches: Floats, pitch: float) -> tuple[Floats, Bools]:
-    """Return points inside the surface, and which patches face the outside. Stray faces and small holes do no harm."""
+    """Return points inside the surface, and which patches face outward. Stray faces do no harm."""
     corner = patches.min(axis=(0, 1)) - 2.5 * pitch
     points = patches.mean(axis=1)
     cells = tuple(((points - corner) / pitch).astype(np.int64).T)
@@ -66,11 +66,11 @@ def _interior(patches: Floats, pitch: float) -> tuple[Floats, Bools]:
     is_outer = ~ndimage.binary_erosion(solid, np.ones((3, 3, 3)))[cells]
     deep = corner + (np.argwhere(solid & ~shell) + 0.5) * pitch
     thin = ~ndimage.binary_dilation(solid & ~shell, iterations=2)[cells]
-    return np.concatenate([deep, points[thin][:: 1 + thin.sum() // CANDIDATES]]), is_outer
+    return np.concatenate([deep, np.random.default_rng(0).permutation(points[thin])[:CANDIDATES]]), is_outer
 
 
 def _greedy_cover(excess: Floats, overhang: float) -> Ints | None:
-    """Choose rows until every column has an entry within `overhang`, dropping any row that the rest can spare."""
+    """Choose few rows such that every column has an entry within `overhang`; None if it takes too many."""
     covers = (excess <= overhang).astype(np.float32)
     rarity = 1 / np.maximum(covers.sum(axis=0), 1)
     chosen: list[int] = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from manipulator_sampler.chain import Chain, build_chain
 from manipulator_sampler.collision import neighbours
-from manipulator_sampler.collision.assembly import Placed, SafeRange, assemble, between, place
+from manipulator_sampler.collision.assembly import Placed, SafeRange, assemble, place
 from manipulator_sampler.collision.solids import Geometry, prepare, shape_key
 from manipulator_sampler.collision.tables import Pair
 from manipulator_sampler.collision.world import enter_scene, make_room_for_bodies, new_world
@@ -43,7 +43,8 @@ class Model:
         self._may_touch: dict[str, list[int]] = {}
         for pair in (pair for pair, may in scene.allowed.items() if may and len(pair - own) == 1):
             rows = [index for index, part in enumerate(self.parts) if part.body in pair]
-            self._may_touch.setdefault(*(pair - own), []).extend(rows)
+            (name,) = pair - own
+            self._may_touch.setdefault(name, []).extend(rows)
         self._plain = not self._may_touch and not self._padding.any()
 
     def enter(self, scene: Scene, root_pose: Floats) -> None:
@@ -56,9 +57,9 @@ class Model:
         if not self._plain:
             padding = world.padding.array[:cells].reshape(len(self.parts), bodies)
             padding[:] = self._padding
-            for index, body in enumerate((*scene.obstacles, *scene.clouds)):
-                if body.name in self._may_touch:
-                    padding[self._may_touch[body.name], index] = -math.inf
+            for index, name in enumerate(scene.body_names()):
+                if name in self._may_touch:
+                    padding[self._may_touch[name], index] = -math.inf
         enter_scene(world, scene, root_pose)
 
 
@@ -129,7 +130,12 @@ class Models:
 
         pairs = {}
         for (second, other), (first, part) in itertools.combinations(enumerate(parts), 2):
-            if part.body != other.body and not allowed.get(frozenset((part.body, other.body))):
+            # As in MoveIt, two links that the group does not move are not checked against each other.
+            if (
+                part.frame > 0
+                and part.body != other.body
+                and not allowed.get(frozenset((part.body, other.body)))
+            ):
                 safe = self._safe_range(chain, part, other)
                 if safe != neighbours.ALWAYS_APART:
                     pairs[Pair(first, second)] = safe
@@ -149,16 +155,7 @@ class Models:
     def _safe_range(self, chain: Chain, part: Placed, other: Placed) -> SafeRange:
         if len(neighbours.shared_variables(chain, part, other)) > 2:
             return SafeRange()
-        joints = [chain.frames[index] for side in between(chain, part.frame, other.frame) for index in side]
-        poses = np.array([part.pose, other.pose, *(joint.origin for joint in joints)])
-        key = (
-            chain.joint_names,
-            part.frame,
-            other.frame,
-            part.geometry.key,
-            other.geometry.key,
-            poses.tobytes(),
-        )
+        key = neighbours.pair_key(chain, part, other)
         return _remember(self._safe_ranges, key, lambda: neighbours.safe_range(chain, part, other), KEPT**2)
 
 
@@ -171,8 +168,8 @@ def _remember(cache: dict[Hashable, Value], key: Hashable, make: Callable[[], Va
 
 
 def _held_key(thing: HeldObject) -> Hashable:
-    shapes = [(shape_key(shape), shape.pose.tobytes()) for shape in thing.shapes]
-    return thing.name, thing.link, thing.touch_links, *shapes
+    shapes = tuple((shape_key(shape), shape.pose.tobytes()) for shape in thing.shapes)
+    return thing.name, thing.link, thing.touch_links, shapes
 
 
 def _length(robot: Robot) -> float:

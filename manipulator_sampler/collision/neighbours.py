@@ -2,18 +2,21 @@
 
 import itertools
 import math
+from collections.abc import Hashable
 
 import numpy as np
 
 from manipulator_sampler.chain import Chain
 from manipulator_sampler.collision.assembly import Placed, SafeRange, assemble, between
 from manipulator_sampler.collision.proof import mark_free
+from manipulator_sampler.collision.store import Entry
 from manipulator_sampler.collision.tables import Pair, World
 from manipulator_sampler.collision.world import new_world
 from priorplan_core.arrays import Bools, Floats
 
 BINS = 32
 HALVINGS = 3
+WORTH_SAVING = 100_000  # work; a gripper that never reads the same twice must not fill the disk
 ALWAYS_APART = SafeRange(0, -math.inf, math.inf)
 
 
@@ -23,11 +26,31 @@ def shared_variables(chain: Chain, part: Placed, other: Placed) -> list[int]:
     return sorted({chain.frames[index].variable for index in up + down})
 
 
+def pair_key(chain: Chain, part: Placed, other: Placed) -> Hashable:
+    """Return all that two parts' safe range depends on."""
+    up, down = between(chain, part.frame, other.frame)
+    joints = [chain.frames[index] for index in up + down]
+    motions = tuple(
+        (j.variable, j.multiplier, j.offset, j.prismatic, *chain.limits[j.variable]) for j in joints
+    )
+    poses = np.array([part.pose, other.pose, *(joint.origin for joint in joints)])
+    return part.geometry.key, other.geometry.key, len(up), motions, poses.tobytes()
+
+
 def safe_range(chain: Chain, part: Placed, other: Placed) -> SafeRange:
     """Return the widest range of one variable over which two parts are proved apart."""
+    entry = Entry(__name__, pair_key(chain, part, other))
+    if saved := entry.load():
+        return SafeRange(**saved)
     variables = shared_variables(chain, part, other)
     world = new_world(assemble(chain, [part, other], [], {Pair(0, 1): SafeRange()}))
-    clear = _clear_cells(world, chain, variables)
+    safe = _widest_range(chain, variables, _clear_cells(world, chain, variables))
+    if world.work > WORTH_SAVING:
+        entry.save(safe._asdict())
+    return safe
+
+
+def _widest_range(chain: Chain, variables: list[int], clear: Bools) -> SafeRange:
     if clear.all():
         return ALWAYS_APART
     best, widest = SafeRange(), 0

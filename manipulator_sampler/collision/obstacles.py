@@ -58,7 +58,7 @@ def _add(world: World, pose: Pose, size: Vec, rounding: float, kind: int, body: 
 
 @kernel
 def set_primitives(world: World, rows: np.ndarray, root_pose: Floats) -> None:
-    """Replace the obstacles by the primitives among `rows` (SHAPE_ROW), moved to the root's frame in float64."""
+    """Replace the obstacles by the primitives in `rows` (SHAPE_ROW), moved to the root in float64."""
     root = pose_of(root_pose)
     world.obstacle_count = 0
     for row in rows:
@@ -180,7 +180,7 @@ def find_nearby(world: World, centres: Vec, radii: Lanes) -> int:
 
 @inline
 def offset_from(obstacle: Obstacle, points: Vec) -> Vec:
-    """Return each point less the obstacle's nearest, rounding aside, in the obstacle's frame. Zero is inside."""
+    """Return each point less the obstacle's nearest, in its frame and rounding aside. Zero is inside."""
     x, y, z = points
     size = obstacle.size
     if obstacle.kind == TRIANGLE:

@@ -1,4 +1,4 @@
-"""Proofs on the real shapes: of a whole edge, by splitting it until each interval is clear, and of a configuration."""
+"""Proofs on the real shapes: of a configuration, and of an edge, split until each interval is clear."""
 
 import math
 

@@ -1,20 +1,17 @@
 """A shape prepared for the kernels: its convex pieces and its cover of balls. Both are cached per user."""
 
-import contextlib
 import hashlib
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from manipulator_sampler.collision.store import Entry
 from manipulator_sampler.collision.tables import BOX, CYLINDER, HULL, Piece, Solid
 from manipulator_sampler.native.lanes import WIDTH
 from manipulator_sampler.native.structs import Table
 from manipulator_sampler.shapes import Kind, Shape
 from priorplan_core.arrays import Floats, Ints
-from priorplan_core.checkpoints import load_checkpoint, save_checkpoint
-from priorplan_core.errors import InputError
-from priorplan_core.kernel import source_hash
-from priorplan_core.paths import cache_path
 
 CONVEX_WITHIN = 0.0003  # m: a mesh with no deeper dent is taken for its hull
 HULL_FROM = 64  # triangles; a smaller piece just lists its corners
@@ -42,14 +39,9 @@ def shape_key(shape: Shape) -> str:
 def prepare(shape: Shape, overhang: float) -> Geometry:
     """Return a shape's geometry, with balls that stand out by about `overhang` [m]."""
     key = shape_key(shape)
-    path = cache_path("shapes", source_hash(__name__), f"{key}-{overhang:.4f}.npz")
-    arrays = None
-    with contextlib.suppress(InputError):  # a damaged entry is made again
-        arrays = load_checkpoint(path, {})
-    if arrays is None:
-        arrays = _fitted(shape, overhang)
-        with contextlib.suppress(InputError):  # an unwritable cache only costs time
-            save_checkpoint(path, {}, arrays)
+    entry = Entry(__name__, (key, overhang))
+    if (arrays := entry.load()) is None:
+        entry.save(arrays := _fitted(shape, overhang))
     rounding = float(shape.half_size[0]) if shape.kind == Kind.SPHERE else 0.0
     return Geometry(key, _solid(shape, arrays, rounding), arrays["balls"], arrays["corners"], rounding)
 
@@ -68,9 +60,9 @@ def _solid(shape: Shape, arrays: dict[str, Any], rounding: float) -> Solid:
 def outline(kind: Kind, half_size: Floats) -> Floats:
     """Return points (n, 3) whose hull just contains a box or a cylinder."""
     if kind == Kind.BOX:
-        return np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) * half_size
+        return np.array(list(itertools.product(*((-half, half) for half in half_size))))
     turn = np.exp(2j * np.pi * np.arange(CYLINDER_SIDES) / CYLINDER_SIDES) / np.cos(np.pi / CYLINDER_SIDES)
-    return np.array([[side.real, side.imag, z] for side in turn for z in (-1, 1)]) * half_size
+    return np.array([half_size * [side.real, side.imag, z] for side in turn for z in (-1, 1)])
 
 
 def _fitted(shape: Shape, overhang: float) -> dict[str, Any]:

@@ -65,7 +65,7 @@ class Suspect(NamedTuple):
 
 @inline
 def _swept_gap(offset: Vec, speed: Vec) -> Lanes:
-    """Bound from below a moving point's distance to a convex set. The distance is convex, so its tangent does."""
+    """Return a lower bound on a moving point's distance to a convex set: that convex distance's tangent."""
     gap = sqrt(dot(offset, offset))
     return gap - abs(dot(offset, speed)) / maximum(gap, 1e-12)
 
@@ -115,7 +115,7 @@ def _note_contact(
 def _touches(
     world: World, suspect: Suspect, lanes: int, normals: Vec, margins: Lanes, padding: float
 ) -> bool:
-    """Examine the true shapes in some lanes. Tell if they touch; mark the lanes that need shorter intervals."""
+    """Examine the true shapes in some lanes. Tell if they touch; mark lanes that need splitting."""
     # Twice the slack, so that a short enough interval is always either proved or touching.
     contact_margin = padding + 2 * world.arm.slack
     while lanes:

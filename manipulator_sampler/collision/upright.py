@@ -24,7 +24,7 @@ def _gradient(tilt: Tilt, pose: Pose) -> Vec:
 
 @subkernel
 def upright_room(world: World, turning: Vec) -> Lanes:
-    """Return the least room that the bounds leave, to first order, as the frame turns this much either way."""
+    """Return the least room in the bounds, to first order, as the frame turns this much either way."""
     pose = world.poses[world.tilt_frame]
     least_room, other_room = spread(math.inf), spread(-math.inf)
     for index in range(world.tilt_count):

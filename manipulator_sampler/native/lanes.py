@@ -99,7 +99,7 @@ def _llvm(name: str) -> Callable[[Any, Any], Any]:
 
 
 def _arithmetic(instruction: str) -> Callable[[Any, Any, Any], Any]:
-    # Fused multiply-add is the only liberty taken, so that the rounding bound in `model.slack` holds.
+    # Fused multiply-add is the only liberty taken, so that the rounding bound in `assembly.slack` holds.
     return lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",))
 
 

@@ -1,8 +1,8 @@
 """Named data that kernels receive as one address.
 
-Passing a tuple of arrays copies every descriptor at each call, from Python and between kernels. A `Struct` is
-declared by its annotations and a `Table` by its row type, usually a NamedTuple. In memory a `float` is float32;
-in a kernel it is an ordinary number. Kernels check no index.
+Passing a tuple of arrays copies every descriptor at each call, from Python and between kernels. A `Struct`
+is declared by its annotations and a `Table` by its row type, usually a NamedTuple. In memory a `float` is
+float32; in a kernel it is an ordinary number. Kernels check no index.
 """
 
 import operator
@@ -71,7 +71,7 @@ class Struct:
         cls._numba_type_ = _StructType(cls)
 
     def __init__(self, **values: Any) -> None:
-        _add_properties(type(self))
+        _add_properties(self._numba_type_)
         memory = np.zeros(1, self._numba_type_.layout)
         self.address = memory.ctypes.data
         self._views = {name: memory[name] for name in self._numba_type_.fields}
@@ -81,10 +81,10 @@ class Struct:
 
 
 @cache
-def _add_properties(declared: type[Struct]) -> None:
+def _add_properties(struct: "_StructType") -> None:
     # Not done when the class is made, since its annotations may name it.
-    for name, kind in declared._numba_type_.fields.items():
-        setattr(declared, name, _field(name, kind))
+    for name, kind in struct.fields.items():
+        setattr(struct.declared, name, _field(name, kind))
 
 
 def _field(name: str, kind: Any) -> property:
@@ -144,7 +144,7 @@ def _fields(declared: type, leaf: Any = None) -> dict[str, Any]:
 
 
 def _numba_type(hint: Any, leaf: Any = None) -> Any:
-    """Return the type that an annotation has in a kernel. `Annotated[X, leaf]` says what `Any` in X stands for."""
+    """Return an annotation's type in a kernel. `Annotated[X, leaf]` says what `Any` in X stands for."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return _numba_type(arguments[0], arguments[1])
@@ -169,7 +169,7 @@ def _layout(kind: Any) -> np.dtype[Any]:
         return np.dtype(np.int64)
     if isinstance(kind, types.BaseNamedTuple):
         return np.dtype([(name, _layout(member)) for name, member in zip(kind.fields, kind, strict=True)])
-    return np.dtype(_STORED[kind].name)
+    return np.dtype(str(_STORED[kind]))
 
 
 @cache
@@ -265,8 +265,8 @@ def _call(_typing: Any, function: _FunctionType, arguments: Any) -> Any:
     return (function.result(function, arguments), emit) if tuple(arguments) == function.arguments else None
 
 
-# call(function, arguments) runs the kernel in a `Callable` field. A direct call would compile the callee again
-# into each caller, at every level above it.
+# call(function, arguments) runs the kernel in a `Callable` field. A direct call would compile the callee
+# again into each caller, at every level above it.
 call: Callable[[Callable[..., Any], tuple[Any, ...]], Any] = intrinsic(_call)
 
 type_callable(operator.getitem)(

@@ -1,7 +1,7 @@
 """BiRRT*: two trees that grow toward samples and toward each other.
 
-Until there is a first path they connect greedily, as in RRT-Connect. After that, each new node also chooses its
-best parent and rewires its neighbours, and the trees keep every bridge that shortens the way.
+Until there is a first path they connect greedily, as in RRT-Connect. After that, each new node also chooses
+its best parent and rewires its neighbours, and the trees keep every bridge that shortens the way.
 """
 
 import math
@@ -13,7 +13,7 @@ from manipulator_sampler.search.state import (
     MAX_BRIDGES,
     MAX_NEIGHBOURS,
     MAX_NODES,
-    MAX_WAYPOINTS,
+    MAX_UNREPAIRED,
     NONE,
     Bridge,
     Search,
@@ -36,7 +36,7 @@ BACK_OFF = 0.7  # a blocked step is tried again, this far toward what blocked it
 
 @kernel
 def plant(search: Search, shrink: float, resolution: float) -> None:
-    """Start new trees, on a loose model that drops this share of each overhang and checks so often a radian."""
+    """Start new trees, on a loose model with this `World.shrink` and `World.resolution`."""
     world = search.world
     world.shrink, world.resolution = shrink, resolution
     for cell in range(world.arm.part_count * world.body_count):
@@ -90,12 +90,15 @@ def _extend(search: Search, tree: Tree, node: int, target: Config) -> tuple[int,
         point = _steer(search, origin, point, shorter)
         if not is_free(search, origin, point):
             return NONE, False
-    return add_node(search, tree, point, node), fraction == 1
+    new = add_node(search, tree, point, node)
+    if search.best.length < math.inf:
+        _rewire(search, tree, new)
+    return new, fraction == 1
 
 
 @inline
 def _rewire(search: Search, tree: Tree, node: int) -> None:
-    """Give a new node its cheapest parent among its neighbours, then give it to those that it brings nearer."""
+    """Give a new node the cheapest parent among its neighbours, then adopt those that it brings nearer."""
     point, joints = tree.points[node], search.world.arm.joint_count
     # Karaman and Frazzoli's k-nearest rule, which keeps the planner asymptotically optimal.
     wanted = min(math.ceil(math.e * (1 + 1 / joints) * math.log(tree.count)) + 1, MAX_NEIGHBOURS)
@@ -173,8 +176,6 @@ def _iterate(search: Search) -> None:
     node, _ = _extend(search, tree, search.neighbours[0].node, target)
     if node == NONE:
         return
-    if search.best.length < math.inf:
-        _rewire(search, tree, node)
     met, gap = _connect(search, other, tree.points[node])
     start_node, goal_node = (node, met) if from_start else (met, node)
     if search.proposals.bounded:
@@ -193,7 +194,7 @@ def _trace(search: Search) -> bool:
     for tree, node in ((search.start_tree, bridge.start_node), (search.goal_tree, bridge.goal_node)):
         first = path.count
         while node != NONE:
-            if path.count == MAX_WAYPOINTS // 2:
+            if path.count == MAX_UNREPAIRED:
                 return False
             path.points[path.count] = tree.points[node]
             path.count += 1
@@ -208,7 +209,7 @@ def _trace(search: Search) -> bool:
 
 @kernel
 def grow(search: Search, work: int, until_bridged: bool) -> int:
-    """Grow the trees for about this much work, or until they are bridged. Then `search.path` is the best way."""
+    """Grow the trees for about this much work. If they are bridged, `search.path` is the best way."""
     world, stop = search.world, search.world.work + work
     if search.start_tree.count == 0:
         _root(search, search.start_tree, search.start)

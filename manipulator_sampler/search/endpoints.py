@@ -8,15 +8,23 @@ from manipulator_sampler.collision.proof import to_config
 from manipulator_sampler.native.lanes import distance, replaced
 from manipulator_sampler.search.state import Search, random
 from priorplan_core.arrays import Floats, Ints
-from priorplan_core.kernel import kernel
+from priorplan_core.kernel import inline, kernel
+
+
+@inline
+def _widened(limits: Floats, ends: Floats, joint: int) -> tuple[float, float]:
+    """Return a joint's limits (2, joints), widened to hold the start and the goals."""
+    low, high = limits[0, joint], limits[1, joint]
+    for index in range(len(ends)):
+        low, high = min(low, ends[index, joint]), max(high, ends[index, joint])
+    return low, high
 
 
 @kernel
 def set_endpoints(
     search: Search,
     ends: Floats,
-    lower: Floats,
-    upper: Floats,
+    limits: Floats,
     continuous: Ints,
     seed: int,
     stride: float,
@@ -26,8 +34,12 @@ def set_endpoints(
     search.start, search.goal_count = to_config(ends[0]), len(ends) - 1
     for goal in range(search.goal_count):
         search.goals[goal] = to_config(ends[goal + 1])
-    search.lower = search.sample_lower = to_config(lower)
-    search.upper = search.sample_upper = to_config(upper)
+    lower = upper = search.start
+    for joint in range(ends.shape[1]):
+        low, high = _widened(limits, ends, joint)
+        lower, upper = replaced(lower, joint, low), replaced(upper, joint, high)
+    search.lower = search.sample_lower = lower
+    search.upper = search.sample_upper = upper
     for joint in continuous:
         start, goal_position = ends[0, joint], ends[1, joint]
         search.sample_lower = replaced(search.sample_lower, joint, min(start, goal_position) - math.pi)
@@ -43,17 +55,18 @@ def set_endpoints(
 
 
 @kernel
-def read_best(search: Search, ends: Floats, lower: Floats, upper: Floats) -> tuple[Floats, float]:
-    """Return the best path (n, joints) and its length. The proof's slack covers undoing float32's rounding."""
+def read_best(search: Search, ends: Floats, limits: Floats) -> tuple[Floats, float]:
+    """Return the best path (n, joints) and its length. The proof's slack covers the rounding undone."""
     best = search.best
     goal = 0
     while distance(search.goals[goal], best.points[best.count - 1]) > 0:
         goal += 1
-    path, length = np.empty((best.count, len(lower))), 0.0
+    path, length = np.empty((best.count, ends.shape[1])), 0.0
     for index in range(best.count):
         squared = 0.0
-        for joint in range(len(lower)):
-            position = min(max(best.points[index][joint], lower[joint]), upper[joint])
+        for joint in range(ends.shape[1]):
+            low, high = _widened(limits, ends, joint)
+            position = min(max(best.points[index][joint], low), high)
             if index == 0 or index == best.count - 1:
                 position = ends[0 if index == 0 else goal + 1, joint]
             path[index, joint] = position

@@ -72,7 +72,7 @@ def _repair(search: Search, edge: int, fraction: float) -> None:
 
 @kernel
 def prove(search: Search, work: int) -> int:
-    """Go on proving the candidate for about this much work. Once proved, it is kept if it is the best so far."""
+    """Prove the candidate further, for about this much work. Once proved, it is kept if it is the best."""
     path, stop = search.path, search.world.work + work
     while search.proved_edges < path.count - 1:
         if search.world.work > stop:

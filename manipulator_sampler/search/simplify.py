@@ -1,7 +1,7 @@
-"""Shortening the candidate path: dropping waypoints, cutting corners and straightening one joint at a time."""
+"""Shortening the candidate: dropping waypoints, cutting corners and straightening one joint at a time."""
 
 from manipulator_sampler.native.lanes import Config, distance, replaced
-from manipulator_sampler.search.state import MAX_WAYPOINTS, Search, is_free, measure, splice
+from manipulator_sampler.search.state import MAX_UNREPAIRED, Search, is_free, measure, splice
 from priorplan_core.kernel import inline, kernel, subkernel
 
 CUT_TRIES = 3
@@ -30,7 +30,7 @@ def _drop_waypoints(search: Search, stop: int) -> None:
 def _cut_corners(search: Search, least_gain: float, stop: int) -> None:
     """Replace each corner by a chord between its edges."""
     path, index = search.path, 1
-    while index < path.count - 1 and path.count < MAX_WAYPOINTS // 2 and search.world.work < stop:
+    while index < path.count - 1 and path.count < MAX_UNREPAIRED and search.world.work < stop:
         before, corner, after = path.points[index - 1], path.points[index], path.points[index + 1]
         fraction = 0.6
         for _ in range(CUT_TRIES):
@@ -48,7 +48,7 @@ def _cut_corners(search: Search, least_gain: float, stop: int) -> None:
 
 @inline
 def _straighten_joints(search: Search, least_gain: float, stop: int) -> None:
-    """At each corner, move single joints onto the chord. Usually only a few of them are needed to get round."""
+    """At each corner, move single joints onto the chord. Getting round seldom takes all of them."""
     path = search.path
     for index in range(1, path.count - 1):
         before, corner, after = path.points[index - 1], path.points[index], path.points[index + 1]

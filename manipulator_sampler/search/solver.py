@@ -1,7 +1,7 @@
 """The order of a plan's work: search loosely, simplify, prove; try again more carefully; refine.
 
-Each kernel call does a bounded amount of work, counted and not timed, so a seed gives the same first path on any
-run. The clock and the cancel flag are read between calls.
+Each kernel call does a bounded amount of work, counted and not timed, so a seed gives the same first path on
+any run. The clock and the cancel flag are read between calls.
 """
 
 import itertools
@@ -94,20 +94,11 @@ class Solver:
         search = self.search
         if self._world is not checker.world:
             self._world = search.world = checker.world
-        if checker.upright_room:
+        if checker.request.upright is not None:
             search.project = project
-        stride = UPRIGHT_STRIDE if checker.upright_room else STRIDE
-        chain = checker.chain
-        set_endpoints(
-            search,
-            checker.ends,
-            chain.lower,
-            chain.upper,
-            chain.continuous,
-            seed,
-            stride,
-            checker.upright_room,
-        )
+        chain, room = checker.chain, checker.upright_room
+        stride = UPRIGHT_STRIDE if room else STRIDE
+        set_endpoints(search, checker.ends, chain.preferred, chain.continuous, seed, stride, room)
         self._checker, self._guide, self._cancel = checker, guide, cancel
         self.guided, self.sampler_time = False, 0.0
 
@@ -146,8 +137,7 @@ class Solver:
 
     def best(self) -> tuple[Floats, float]:
         """Return the best path (n, joints), with its ends exactly as they were given, and its length."""
-        chain = self._checker.chain
-        return read_best(self.search, self._checker.ends, chain.lower, chain.upper)
+        return read_best(self.search, self._checker.ends, self._checker.chain.preferred)
 
     def _plant(self, attempt: Attempt) -> None:
         reach = proved_reach if attempt.shrink is None else loose_reach
@@ -174,7 +164,8 @@ class Solver:
             if outcome == birrt.WANTS_PROPOSALS and guide is not None:
                 self._propose(guide)
             done, before = world.work, done
-            if outcome == birrt.BRIDGED and done in (before, max(done, stop)):
+            is_over = done >= stop or done == before  # full trees do no more work
+            if outcome == birrt.BRIDGED and is_over:
                 return True
         return False
 

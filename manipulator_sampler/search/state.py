@@ -12,6 +12,7 @@ from priorplan_core.kernel import inline, subkernel
 
 MAX_NODES = 2**16  # in each tree
 MAX_WAYPOINTS = 2**12
+MAX_UNREPAIRED = MAX_WAYPOINTS // 4  # repairs add waypoints
 MAX_GOALS = 32
 MAX_NEIGHBOURS = 32
 MAX_BRIDGES = 64
