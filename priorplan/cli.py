@@ -1,7 +1,9 @@
 """The `priorplan` command."""
 
+from pathlib import Path
+
 from manipulator_sampler.cli import app as arm
-from priorplan_core.command import new_app
+from priorplan_core.command import Json, OutDir, Seed, Workers, command, new_app, report
 from usv_dwa.cli import app as usv
 from wheel_leg_planner.cli import app as wheel_leg
 
@@ -9,3 +11,27 @@ app = new_app("Learned motion planners for ROS 2: a model proposes, a classical 
 app.add_typer(wheel_leg, name="wheel-leg")
 app.add_typer(arm, name="arm")
 app.add_typer(usv, name="usv")
+
+
+@app.command()
+@command
+def demo(
+    out: OutDir = Path("out/demo"), seed: Seed = 0, workers: Workers = None, as_json: Json = False
+) -> None:
+    """Run one task for each planner, and draw it."""
+    from priorplan.demo import run_demos
+
+    shown = run_demos(out, seed, workers)
+    results = {name: one.result for name, one in shown.items()}
+    rows = [
+        (name, "ok" if one.result["success"] else "failed", one.summary, one.picture)
+        for name, one in shown.items()
+    ]
+    success = all(result["success"] for result in results.values())
+    report(
+        results,
+        rows,
+        as_json=as_json,
+        header=("planner", "result", "what happened", "picture"),
+        success=success,
+    )

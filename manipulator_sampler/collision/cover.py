@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import ndimage
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from priorplan_core.arrays import Bools, Floats, Ints
@@ -23,23 +22,26 @@ def fit_balls(triangles: Floats, overhang: float) -> Floats:
     patches = _subdivided(triangles, 1.5 * pitch)
     points = patches.mean(axis=1)
     inside, is_outer = _interior(patches, pitch)
-    surface = KDTree(points[is_outer])
+    surface = _one_a_voxel(points[is_outer], pitch)
 
     random = np.random.default_rng(0)
-    _, one_a_voxel = np.unique(np.floor(points / pitch) @ [1, 2**10, 2**20], return_index=True)
-    samples = points[random.permutation(one_a_voxel)[:SAMPLES]]
+    samples = random.permutation(_one_a_voxel(points, pitch))[:SAMPLES]
+    inside = random.permutation(inside)[: 4 * CANDIDATES]
+    depth = np.concatenate(
+        [cdist(some, surface).min(axis=1) for some in np.array_split(inside, 16) if len(some)]
+    )
     # Deep points make the best centres, but thin features need shallow ones.
-    depth = surface.query(inside)[0]
     drawn = np.argsort(random.exponential(size=len(inside)) / (depth + 0.1 * pitch) ** 2)[:CANDIDATES]
-    candidates = inside[drawn]
-    excess = (
-        cdist(candidates, samples) - depth[drawn, None]
-    )  # the overhang with which a ball reaches a sample
+    candidates, depth = inside[drawn], depth[drawn]
+    excess = cdist(candidates, samples) - depth[:, None]  # the overhang with which a ball reaches a sample
 
     while (chosen := _greedy_cover(excess, overhang)) is None:
         overhang *= 1.25
-    centres = candidates[chosen]
-    return _containing(patches, centres, depth[drawn][chosen])
+    return _containing(patches, candidates[chosen], depth[chosen])
+
+
+def _one_a_voxel(points: Floats, pitch: float) -> Floats:
+    return points[np.unique(np.floor(points / pitch) @ [1, 2**10, 2**20], return_index=True)[1]]
 
 
 def _subdivided(triangles: Floats, longest: float) -> Floats:
