@@ -1,6 +1,7 @@
 """The sub-commands."""
 
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +12,7 @@ from priorplan_core.command import (
     Json,
     Model,
     Out,
+    OutDir,
     Plot,
     Seed,
     Workers,
@@ -52,6 +54,7 @@ Refine = Annotated[
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Replaces the request's allowed_planning_time.")
 ]
+Problems = Annotated[Path | None, typer.Option(metavar="DIR", help="Pairs of sceneN.yaml and requestN.yaml.")]
 
 
 @app.command()
@@ -117,7 +120,14 @@ def plan(
 @app.command()
 @command
 def bench(
-    problems: Annotated[Path, typer.Option(metavar="DIR", help="Pairs of sceneN.yaml and requestN.yaml.")],
+    problems: Problems = None,
+    level: Annotated[
+        int | None,
+        typer.Option(min=1, max=3, help="The paper's task. 1: as trained; 2: new queries; 3: all new."),
+    ] = None,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, max=100_000, help="Problems of the level; by default 100.")
+    ] = None,
     urdf: Urdf = None,
     srdf: Srdf = None,
     joint_limits: JointLimits = None,
@@ -130,16 +140,30 @@ def bench(
     config: Config = None,
     model: Model = None,
     workers: Workers = None,
+    plot: Plot = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Plan every problem in and below a folder. With --joint-limits, also time each path."""
+    """Plan every problem in and below a folder, or a level of the paper's experiment.
+
+    With --problems and --joint-limits, each path is also timed. With --level and no --sampler, all
+    strategies are compared.
+    """
     from manipulator_sampler.batch import Batch, plan_problems, summary
     from manipulator_sampler.formats.problem import find_problems
 
     settings = _settings(config, search, sampler=sampler, refine=refine, time_limit=time_limit)
+    robot = _robot(urdf, srdf, joint_limits, xacro_args)
+    if level is not None and problems is None and search == "birrt":
+        result, table = _bench_level(robot, settings, model, level, episodes or 100, seed, workers, plot)
+        report(result, table[1:], as_json=as_json, out=out, header=table[0])
+        return
+    if problems is None or level or episodes or plot:
+        raise InputError(
+            "give --problems DIR [--planner NAME], or --level 1|2|3 [--episodes N] [--plot FILE]"
+        )
     files = find_problems(problems)
-    new_planner = partial(_warm_planner, _robot(urdf, srdf, joint_limits, xacro_args), settings, model)
+    new_planner = partial(_warm_planner, robot, settings, model)
     batch = Batch(new_planner, seed, search, joint_limits is not None, time_limit)
     motions = list(tracked(plan_problems(batch, files, workers), "Planning", len(files)))
     names = [request.relative_to(problems).as_posix() for _, request in files]
@@ -154,6 +178,70 @@ def bench(
         ]
     rows += [(result["request"], result["reason"]) for result in results if not result["success"]]
     report({"problems": results, "summary": totals}, rows, as_json=as_json, out=out)
+
+
+@app.command()
+@command
+def train(
+    out: OutDir,
+    problems: Problems = None,
+    urdf: Urdf = None,
+    srdf: Srdf = None,
+    xacro_args: XacroArgs = None,
+    config: Config = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Train a sampler on random scenes, or on --problems. Run it again to resume; --config is the recipe."""
+    from manipulator_sampler.formats.problem import find_problems
+
+    try:
+        from manipulator_sampler.learn import train
+    except ModuleNotFoundError as error:
+        raise InputError(f"training needs {error.name}; install priorplan[train]") from None
+    recipe, robot = train.Recipe.load(config), _robot(urdf, srdf, None, xacro_args)
+    given = {"problems": problems, "urdf": urdf, "srdf": srdf, "config": config}
+    options = "".join(f" --{option} {file.name}" for option, file in given.items() if file)
+    line = f"priorplan arm train --out DIR --seed {seed}{options}"
+    summary = train.train(
+        robot, recipe, out, find_problems(problems) if problems else (), seed, workers, line
+    )
+    report(summary, [(name.replace("_", " "), value) for name, value in summary.items()], as_json=as_json)
+
+
+def _bench_level(
+    robot: "Robot",
+    settings: "PlannerSettings",
+    model: Path | None,
+    level: int,
+    episodes: int,
+    seed: int,
+    workers: int | None,
+    plot: Path | None,
+) -> tuple[dict[str, Any], list[list[str]]]:
+    """Return the result, and its table with the header."""
+    from manipulator_sampler import evaluate
+    from manipulator_sampler.motion import Motion
+
+    planner = _warm_planner(robot, settings, model)
+    contenders = evaluate.contenders(planner)
+    drawn = islice(evaluate.level_problems(robot, level, seed, model), episodes)
+    cases = list(tracked(drawn, "Drawing problems", episodes))
+    plans = list(
+        tracked(evaluate.compare(robot, cases, contenders, seed, model, workers), "Planning", episodes)
+    )
+    if plot is not None:
+        from manipulator_sampler.sampler_plots import draw_level
+
+        draw_level(plot, planner, cases, plans)
+    figures = evaluate.summaries(plans)
+    results = [
+        {"request": f"level{level}/{number}"} | Motion(plan[settings.sampler], None).as_json()
+        for number, plan in enumerate(plans, 1)
+    ]
+    result = {"problems": results, "summary": figures[settings.sampler], "strategies": figures}
+    return result, evaluate.table(figures)
 
 
 def _settings(config: Path | None, search: str, **overrides: Any) -> "PlannerSettings":

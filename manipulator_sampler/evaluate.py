@@ -67,6 +67,18 @@ def _keys(robot: Robot, level: int, seed: int, model: FilePath | None) -> Iterat
             yield scene, scene if level == 1 else Key(seed, number, Stream.NEW_QUERIES)
 
 
+def contenders(planner: ArmPlanner) -> dict[str, PlannerSettings]:
+    """Return the settings of the strategy that the planner was given, or else of all that it can use."""
+    settings = planner.settings
+    if "time_limit" not in settings.model_fields_set:
+        settings = settings.replace(time_limit=TIME_LIMIT + settings.refine)
+    if "sampler" in settings.model_fields_set:
+        return {settings.sampler: settings}
+    return {
+        name: settings.replace(sampler=name) for name in (STRATEGIES if planner.sampler else ("us", "auto"))
+    }
+
+
 def compare(
     robot: Robot,
     problems: Sequence[Problem],
@@ -106,21 +118,31 @@ def summaries(results: Sequence[Mapping[str, Plan]]) -> dict[str, dict[str, Any]
     `near_best` is the time to a path within 5% of the shortest that any strategy found. A plan that never
     got there counts with all its time, so the mean understates a slow strategy's.
     """
-    figures = {}
-    known = [(plans, best) for plans in results if (best := _best_known(plans)) < np.inf]
-    for name in results[0]:
-        figures[name] = summary([plans[name] for plans in results])
-        reached = [
-            next((t for t, length in plans[name].history if length <= NEAR_BEST * best), None)
-            for plans, best in known
-        ]
-        if len(results[0]) > 1 and known:
-            times = [
-                time or plans[name].planning_time_s for time, (plans, _) in zip(reached, known, strict=True)
-            ]
-            rate = fmean(time is not None for time in reached)
-            figures[name]["near_best"] = {"rate": rate, "mean_s": fmean(times), "median_s": median(times)}
+    figures = {name: summary([plans[name] for plans in results]) for name in results[0]}
+    solved = [plans for plans in results if any(plan.success for plan in plans.values())]
+    for name in figures if solved and len(figures) > 1 else ():
+        reached, times = zip(*(_near_best(plans[name], _best_known(plans)) for plans in solved), strict=True)
+        figures[name]["near_best"] = {
+            "rate": fmean(reached),
+            "mean_s": fmean(times),
+            "median_s": median(times),
+        }
     return figures
+
+
+def table(figures: Mapping[str, Mapping[str, Any]]) -> list[list[str]]:
+    """Return the paper's table for people, header first."""
+    rows = [
+        ["strategy", "solved", "mean length", "mean search", "with network", "near the best", "mean time"]
+    ]
+    for name, own in figures.items():
+        rows.append([name, f"{own['success_rate']:.1%}"])
+        if own["success_rate"]:
+            rows[-1].append(f"{own['mean_length']:.3f} rad")
+            rows[-1] += [f"{1e3 * own[key]:.3f} ms" for key in ("mean_search_s", "mean_first_solution_s")]
+        if own["success_rate"] and "near_best" in own:
+            rows[-1] += [f"{own['near_best']['rate']:.1%}", f"{1e3 * own['near_best']['mean_s']:.3f} ms"]
+    return [row[: max(map(len, rows[1:]))] for row in rows]
 
 
 def length_curves(results: Sequence[Mapping[str, Plan]], times: Floats) -> dict[str, Floats]:
@@ -133,6 +155,11 @@ def length_curves(results: Sequence[Mapping[str, Plan]], times: Floats) -> dict[
                 row[times >= time] = length / _best_known(plans)
         curves[name] = np.median(ratios, axis=0)
     return curves
+
+
+def _near_best(plan: Plan, best: float) -> tuple[bool, float]:
+    times = [time for time, length in plan.history if length <= NEAR_BEST * best]
+    return bool(times), min(times, default=plan.planning_time_s)
 
 
 def _best_known(plans: Mapping[str, Plan]) -> float:
