@@ -1,9 +1,9 @@
 """The arm planner on the MotionBenchMaker problems.
 
-python -m benchmarks arm                     times, beside OMPL + MuJoCo
+python -m benchmarks arm                     times, beside VAMP and OMPL + MuJoCo
 python -m benchmarks.arm                     plans every problem and checks each path on the meshes
 python -m benchmarks.arm --trajectories      checks the timed trajectories too
-python -m benchmarks.arm panda --every 10 --peer    a tenth of the problems, with the peer and its check
+python -m benchmarks.arm panda --every 10 --peer ompl    a tenth of the problems, with a peer and its check
 """
 
 import resource
@@ -40,6 +40,7 @@ from priorplan_core.command import Seed, command, new_app, print_table, tracked
 from priorplan_core.errors import InputError, unknown_name
 
 ROBOTS = {"panda": "Panda", "ur5": "UR5"}
+PEERS = ("vamp", "ompl")
 TURN = 20  # problems that a contender plans before the other's turn
 TEST_ACCELERATION = (
     2.0  # rad/s^2 for the UR5, whose files give none; only so that there is a trajectory to check
@@ -94,7 +95,7 @@ def rows() -> Iterator[Row]:
     """Yield the arm's rows of `make bench`."""
     for name in ROBOTS:
         with optional(f"arm-plan on the {ROBOTS[name]} problems"):
-            yield _suite_row(name)
+            yield from _suite_rows(name)
     robot = load_robot()
     cup = load_problem(demo.SCENE, demo.REQUEST, robot)
     planner, solve = _solver(robot)
@@ -107,16 +108,26 @@ def rows() -> Iterator[Row]:
         yield from _interface_rows(load_suite("panda", every=TURN))
 
 
-def _suite_row(name: str) -> Row:
+def _suite_rows(name: str) -> Iterator[Row]:
     suite = load_suite(name)
     planner, solve = _solver(suite.robot)
     problems = [problem for problem in suite.problems if not planner.checker(*problem).reason]
     label = f"{len(problems)} {ROBOTS[name]} problems"
-    with optional(f"OMPL + MuJoCo on the {ROBOTS[name]} problems"):
-        peer = require("benchmarks.arm_ompl").OmplPeer(suite.robot, problems)
-        ours, theirs = interleaved([solve, peer.plan], problems, batch=TURN)
-        return Row("arm-plan", "python", label, ours, "ompl", theirs)
-    return Row("arm-plan", "python", label, interleaved([solve], problems)[0])
+    peers = _peers(suite, problems, PEERS)
+    ours, *theirs = interleaved([solve, *peers.values()], problems, batch=TURN)
+    for peer, seconds in list(zip(peers, theirs, strict=True)) or [(None, None)]:
+        yield Row("arm-plan", "python", label, ours, peer, seconds)
+
+
+def _peers(
+    suite: Suite, problems: list[Problem], names: Sequence[str]
+) -> dict[str, Callable[[Problem], Any]]:
+    """Return the `plan` of each of these peers that is installed."""
+    peers = {}
+    for name in names:
+        with optional(f"the peer {name}"):
+            peers[name] = require(f"benchmarks.arm_{name}").Peer(suite.robot, problems).plan
+    return peers
 
 
 def _interface_rows(suite: Suite) -> Iterator[Row]:
@@ -143,7 +154,9 @@ def _interface_rows(suite: Suite) -> Iterator[Row]:
 def verify(
     robots: Annotated[list[str] | None, typer.Argument(help="panda, ur5, or both by default.")] = None,
     every: Annotated[int, typer.Option(min=1, help="Take every so many problems.")] = 1,
-    peer: Annotated[bool, typer.Option("--peer", help="Also run and check OMPL + MuJoCo.")] = False,
+    peer: Annotated[
+        list[str] | None, typer.Option(help="Also run and check this peer: vamp or ompl.")
+    ] = None,
     trajectories: Annotated[
         bool, typer.Option("--trajectories", help="Also check the timed motions.")
     ] = False,
@@ -163,9 +176,8 @@ def verify(
             table.append((name, "ours", *audit.run(audit.path, faults)))
             if trajectories:
                 table.append((name, "ours, timed", *audit.run(audit.trajectory, faults)))
-            if peer:
-                ompl = require("benchmarks.arm_ompl").OmplPeer(audit.suite.robot, audit.suite.problems)
-                table.append((name, "ompl", *audit.run(ompl.plan, [])))
+            for peer_name, plan in _peers(audit.suite, audit.suite.problems, peer or ()).items():
+                table.append((name, peer_name, *audit.run(plan, [])))
         except Missing as missing:
             raise InputError(str(missing)) from None
     print_table(table, HEADER)

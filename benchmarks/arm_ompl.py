@@ -25,7 +25,7 @@ TIME_LIMIT = 10.0  # s
 Problem = tuple[Scene, Request]
 
 
-class OmplPeer:
+class Peer:
     """Plans to joint goals among primitives, as the shared problems ask."""
 
     def __init__(

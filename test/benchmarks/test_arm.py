@@ -16,7 +16,7 @@ def test_shared_problems_are_solved_and_timed_without_touching_the_meshes():
 @pytest.mark.usefixtures("data")
 def test_the_peer_sees_the_obstacles_of_each_problem():
     pytest.importorskip("ompl")
-    from benchmarks.arm_ompl import OmplPeer
+    from benchmarks.arm_ompl import Peer
 
     suite = arm.load_suite("panda", every=420)
     scene, request = suite.problems[0]
@@ -26,7 +26,7 @@ def test_the_peer_sees_the_obstacles_of_each_problem():
         for body in scene.obstacles
     ]
     elsewhere = (type(scene)(tuple(far)), request)
-    peer, check = OmplPeer(suite.robot, [elsewhere], resolution=0.002), MeshCheck(suite.urdf, suite.srdf)
+    peer, check = Peer(suite.robot, [elsewhere], resolution=0.002), MeshCheck(suite.urdf, suite.srdf)
     assert check.first_contact(scene, request, peer.joint_names, peer.plan(elsewhere)) is not None
     assert (
         check.first_contact(scene, request, peer.joint_names, peer.plan((scene, request)), step=0.05) is None
