@@ -75,19 +75,18 @@ def _hits_itself(world: World, pairing: Pairing) -> int:
     local = relative(world.poses[pairing.other_frame], world.poses[pairing.frame])
     for index in range(pairing.pairs.first, pairing.pairs.stop):
         part, other = arm.parts[arm.pairs[index].part], arm.parts[arm.pairs[index].other]
-        between = outward(local, part.bound.centre) - other.bound.centre
-        if not _within(between, part.bound.radius + other.bound.radius):
+        centre = outward(local, part.bound.centre)
+        if not _within(centre - other.bound.centre, part.bound.radius + other.bound.radius):
             continue
         gap = spread(math.inf)
-        for row in range(part.balls.first, part.balls.stop):
-            ball = arm.balls[row]
-            point, inset = outward(local, ball.centre), shrink * ball.overhang - ball.radius
-            if _within(point - other.bound.centre, ball.radius + other.bound.radius):
-                for other_row in range(other.balls.first, other.balls.stop):
-                    other_ball = arm.balls[other_row]
-                    offset = point - other_ball.centre
-                    other_inset = shrink * other_ball.overhang - other_ball.radius
-                    gap = minimum(gap, sqrt(dot(offset, offset)) + (inset + other_inset))
+        for other_row in range(other.balls.first, other.balls.stop):
+            other_ball = arm.balls[other_row]
+            if _within(centre - other_ball.centre, part.bound.radius + other_ball.radius):
+                for row in range(part.balls.first, part.balls.stop):
+                    ball = arm.balls[row]
+                    offset = outward(local, ball.centre) - other_ball.centre
+                    inset = shrink * (ball.overhang + other_ball.overhang) - (ball.radius + other_ball.radius)
+                    gap = minimum(gap, sqrt(dot(offset, offset)) + inset)
         if world.relieving:
             world.pair_padding[index] = min(world.pair_padding[index], least(gap) - RELIEF)
         elif less(gap, world.pair_padding[index]) & unsafe:

@@ -15,7 +15,7 @@ from manipulator_sampler.collision.kinematics import (
     remainder,
 )
 from manipulator_sampler.collision.obstacles import extent, find_nearby, offset_from
-from manipulator_sampler.collision.tables import Contact, Piece, Solid, Span, World
+from manipulator_sampler.collision.tables import Contact, Part, Piece, Solid, Span, World
 from manipulator_sampler.collision.upright import note_tilt, upright_remainder, upright_room
 from manipulator_sampler.native.lanes import (
     ALL_LANES,
@@ -215,7 +215,7 @@ def _touches_itself(world: World, index: int) -> bool:
         if not lanes:
             continue
         may_swallow = less(sqrt(dot(between, between)), max(part.bound.radius, other.bound.radius))
-        gap, normal = _ball_gap(world, part.balls, other.balls, local, motion)
+        gap, normal = _ball_gap(world, part, other.balls, local, motion, room)
         lanes &= ~less(room, gap) | (may_swallow if sweep.at_rest else 0)
         bit = 1 << (arm.cluster_count + index) % BITS
         suspect = Suspect(pair.part, pairing.frame, pair.other, pairing.other_frame, False, bit)
@@ -225,17 +225,25 @@ def _touches_itself(world: World, index: int) -> bool:
 
 
 @inline
-def _ball_gap(world: World, balls: Span, others: Span, local: Pose, motion: Twist) -> tuple[Lanes, Vec]:
-    """Return the least swept gap between two sets of balls, and its direction, in the others' frame."""
+def _ball_gap(
+    world: World, part: Part, others: Span, local: Pose, motion: Twist, room: Lanes
+) -> tuple[Lanes, Vec]:
+    """Return the least swept gap, and its direction, from a part's balls to others within `room` of it."""
     gap, normal = spread(math.inf), spread_point(Vec(0.0, 0.0, 0.0))
-    for row in range(balls.first, balls.stop):
-        ball = world.arm.balls[row]
-        point = outward(local, ball.centre)
-        speed = velocity(motion, point)
-        for other_row in range(others.first, others.stop):
-            other = world.arm.balls[other_row]
+    centre = outward(local, part.bound.centre)
+    speed = velocity(motion, centre)
+    for other_row in range(others.first, others.stop):
+        other = world.arm.balls[other_row]
+        if (
+            less(room + part.bound.radius + other.radius, _swept_gap(centre - other.centre, speed))
+            == ALL_LANES
+        ):
+            continue
+        for row in range(part.balls.first, part.balls.stop):
+            ball = world.arm.balls[row]
+            point = outward(local, ball.centre)
             offset = point - other.centre
-            ball_gap = _swept_gap(offset, speed) - ball.radius - other.radius
+            ball_gap = _swept_gap(offset, velocity(motion, point)) - ball.radius - other.radius
             gap, normal = minimum(ball_gap, gap), pick_less(ball_gap, gap, offset, normal)
     return gap, normal
 

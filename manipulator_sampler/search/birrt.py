@@ -28,7 +28,6 @@ GROWING, BRIDGED, WANTS_PROPOSALS, FULL = range(4)
 
 GOAL_DELAY = 40  # iterations before each further goal takes root, so that nearer ones are preferred
 MAX_CONNECT_STEPS = 64
-SHORTEST_STEP = 0.15
 STUCK_AFTER = 15  # iterations a node
 LOOSENING = 0.01  # of each overhang, in every iteration of a stuck tree
 BACK_OFF = 0.7  # a blocked step is tried again, this far toward what blocked it
@@ -83,11 +82,10 @@ def _extend(search: Search, tree: Tree, node: int, target: Config) -> tuple[int,
     point = _steer(search, origin, target, search.stride)
     fraction = call(search.reach, (search.world, origin, point))
     if fraction < 1:
-        shorter = BACK_OFF * fraction * distance(origin, point)
-        # Short steps are seldom worth a check, except for a tree that can take no others.
-        if shorter < SHORTEST_STEP and not _is_stuck(search, tree):
+        # A shorter step is seldom worth its check, except for a tree that can take no other.
+        if not _is_stuck(search, tree):
             return NONE, False
-        point = _steer(search, origin, point, shorter)
+        point = _steer(search, origin, point, BACK_OFF * fraction * distance(origin, point))
         if not is_free(search, origin, point):
             return NONE, False
     new = add_node(search, tree, point, node)

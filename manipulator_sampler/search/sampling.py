@@ -7,7 +7,7 @@ from manipulator_sampler.search.state import Proposals, Search, random
 from priorplan_core.kernel import inline, subkernel
 
 FOCUSED_SHARE = 0.85
-FOCUSED_DEVIATION = 0.19  # of a joint's range, or of a turn if that is less
+FOCUSED_DEVIATION = 0.22  # of a joint's range, or of a turn if that is less
 NOISE_RAMP = 100  # iterations until the noise on proposals has its full size
 
 
