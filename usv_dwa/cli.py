@@ -172,7 +172,7 @@ def paper(
     result: dict[str, Any] = {}
     for name in "AB":
         runs = {policy.method: simulate(paper_scenario(name), vessel, policy) for policy in policies}
-        plot_comparison(out / f"usv_scenario_{name}.png", paper_scenario(name), {**runs})
+        plot_comparison(out / f"usv_scenario_{name}.png", paper_scenario(name), runs)
         result[name] = {method: run.summary() for method, run in runs.items()}
     rows = [
         (name, method, _figure(one["path_inconsistency"], "", 4), _figure(one["time_s"], "s"), one["reason"])

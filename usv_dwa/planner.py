@@ -108,7 +108,7 @@ class Planner:
             raise InputError(
                 f"expected a finite pose and a velocity under 200 m/s, got {shown(tuple(motion))}"
             )
-        cloud = np.require(points, float, "CW")
+        cloud = np.require(points, float, ["C", "W"])
         if cloud.ndim != 2 or cloud.shape[1] != 2:
             if cloud.size:
                 raise InputError(f"expected (n, 2) obstacle points, got the shape {cloud.shape}")

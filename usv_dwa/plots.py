@@ -17,6 +17,7 @@ from priorplan_core.arrays import Floats
 from priorplan_core.figures import ACCENT, GOOD, OBSTACLE, figure
 from priorplan_core.files import FilePath
 from usv_dwa.dwa.state import Weights
+from usv_dwa.settings import Method
 from usv_dwa.sim.stepping import ALONG, CROSS_TRACK
 from usv_dwa.sim.voyage import PAPER_MAP_RADIUS, Run
 from usv_dwa.sim.world import Land, Scenario
@@ -31,7 +32,8 @@ _PLOTTED_WEIGHTS = {
 
 
 def _thinned(rows: Floats) -> Floats:
-    return rows[np.unique(np.linspace(0, len(rows) - 1, MAX_POINTS_DRAWN).astype(int))]
+    kept: Floats = rows[np.unique(np.linspace(0, len(rows) - 1, MAX_POINTS_DRAWN).astype(int))]
+    return kept
 
 
 def _draw_land(axes: Axes, land: Land) -> None:
@@ -110,7 +112,7 @@ def plot_run(path: FilePath, scenario: Scenario, run: Run) -> None:
         axes.set_title(f"{outcome}, {run.mean_cross_track:.3g} m from the route on average")
 
 
-def plot_comparison(path: FilePath, scenario: Scenario, runs: Mapping[str, Run]) -> None:
+def plot_comparison(path: FilePath, scenario: Scenario, runs: Mapping[Method, Run]) -> None:
     """Draw the paper's three plots: tracks, path inconsistency, and the policies' weights over time."""
     with figure(path, 11, 6.5) as drawing:
         grid = drawing.add_gridspec(4, 2, width_ratios=(1.15, 1))

@@ -17,7 +17,9 @@ class PlannerSettings(Settings):
     """How the planner works, whichever method gives it its weights."""
 
     period: float | None = Field(None, ge=0.01, le=1, description="s between commands; 0.05 to 0.2 by size")
-    margin: float | None = Field(None, ge=0.005, le=1000, description="m always kept clear; 0.2 lengths")
+    margin: float | None = Field(
+        None, ge=0.005, le=1000, description="m always kept clear; 0.2 lengths or more"
+    )
     goal_tolerance: float | None = Field(None, ge=0.01, le=1e4, description="m from the goal; one length")
     sensor_range: float | None = Field(
         None, gt=0, le=1e5, description="m; 24 lengths up to 200 m, or 5 reaches"
@@ -46,7 +48,7 @@ class PlannerSettings(Settings):
         quarter_length = 0.25 * boat.length / boat.max_speed
         defaults = {
             "period": next((period for period in (0.2, 0.1) if period <= quarter_length), 0.05),
-            "margin": 0.2 * boat.length,
+            "margin": max(0.2 * boat.length, 0.04 * boat.reach),
             "goal_tolerance": boat.length,
             "sensor_range": max(min(24 * boat.length, 200.0), 5 * boat.reach),
             "passing_distance": 25 * boat.length,

@@ -80,9 +80,14 @@ class Vessel(Settings):
             boat.has_hull, boat.hull = True, _hull_model(hull)
             speeds = (np.arange(100) + 0.5) / 100 * self.max_speed
             braking = np.minimum((hull.thrust_astern + hull.drag(speeds)) / hull.mass[0], self.max_accel)
+            braking = np.minimum(braking, speeds / hull.response_time)
             boat.braking = float(np.sum(speeds) / np.sum(speeds / braking))
-            boat.speeding_up = min(self.max_accel, 0.6 * hull.thrust_ahead / hull.mass[0])
-            boat.turning_up = min(self.max_yaw_accel, hull.max_moment / hull.mass[2])
+            boat.speeding_up = min(
+                self.max_accel, 0.6 * hull.thrust_ahead / hull.mass[0], self.max_speed / hull.response_time
+            )
+            boat.turning_up = min(
+                self.max_yaw_accel, hull.max_moment / hull.mass[2], self.max_yaw_rate / hull.response_time
+            )
         stopping = self.max_speed**2 / (2 * boat.braking) + self.length
         turning = self.max_speed * max(1 / self.max_yaw_rate, self.max_yaw_rate / boat.turning_up)
         boat.reach = max(2 * self.length, stopping, turning)

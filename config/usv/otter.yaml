@@ -15,4 +15,5 @@ hull:
   thrust_ahead: 239.4
   thrust_astern: 133.4
   thruster_offset: 0.395
+  response_time: 0.6  # stands in for the propellers' lag: it stops in 1.9 m, as that model does
   windage: [0.4, 0.7]

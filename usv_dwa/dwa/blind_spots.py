@@ -11,7 +11,6 @@ from priorplan_core.kernel import inline, subkernel
 from usv_dwa.dwa.geometry import into_frame, norm, out_of_frame, rough_angle, single
 from usv_dwa.dwa.state import BEARINGS, MAX_MARKS, MAX_POINTS, Helm, Motion
 
-NEAR_LENGTHS = 3.0  # corners farther away than this are not marked
 MARKS_PER_CORNER = 12
 
 
@@ -25,6 +24,7 @@ def bearing_bin(x: float, y: float) -> int:
 def mark_blind_spots(helm: Helm, now: Motion, points: Floats) -> None:
     """Update the marks from the (n, 2) points in view."""
     spots, length = helm.blind_spots, helm.boat.length
+    near = max(3 * length, length + helm.boat.max_speed**2 / (2 * helm.boat.braking))  # corners that count
     cos, sin, ranges = math.cos(now.yaw), math.sin(now.yaw), spots.ranges
     half = min(int(helm.tuning.field_of_view / (4 * math.pi) * BEARINGS), BEARINGS // 2 - 1)
     first, last = BEARINGS // 2 - half, BEARINGS // 2 + half - 1  # the bins wholly in view
@@ -39,7 +39,7 @@ def mark_blind_spots(helm: Helm, now: Motion, points: Floats) -> None:
     for k in range(spots.count):
         x, y = into_frame(spots.x[k] - now.x, spots.y[k] - now.y, cos, sin)
         # Marks still in view are drawn afresh below if they are still needed.
-        if norm(x, y) < 2 * NEAR_LENGTHS * length and not first < bearing_bin(x, y) < last:
+        if norm(x, y) < 2 * near and not first < bearing_bin(x, y) < last:
             spots.x[kept], spots.y[kept] = spots.x[k], spots.y[k]
             kept += 1
     spots.count = kept
@@ -47,7 +47,7 @@ def mark_blind_spots(helm: Helm, now: Motion, points: Floats) -> None:
     spacing = 0.5 * helm.boat.beam + helm.tuning.margin
     for bearing in range(first, last + 1):
         beside = max(ranges[max(bearing - 1, first)], ranges[min(bearing + 1, last)])
-        if ranges[bearing] < NEAR_LENGTHS * length and beside > ranges[bearing] + 0.5 * length:
+        if ranges[bearing] < near and beside > ranges[bearing] + 0.5 * length:
             angle = ((bearing + 0.5) / BEARINGS - 0.5) * 2 * math.pi
             x, y = out_of_frame(math.cos(angle), math.sin(angle), cos, sin)
             for k in range(min(MARKS_PER_CORNER, MAX_MARKS - spots.count)):

@@ -11,7 +11,7 @@ from usv_dwa.dwa.colregs import keep_lookout
 from usv_dwa.dwa.detours import keep_clear
 from usv_dwa.dwa.dynamics import Flow, reachable, sail
 from usv_dwa.dwa.geometry import line_length, norm
-from usv_dwa.dwa.guide import lay_guide
+from usv_dwa.dwa.guide import lay_guide, turning_speed
 from usv_dwa.dwa.memory import recall, remember
 from usv_dwa.dwa.observation import observe, paper_state
 from usv_dwa.dwa.progress import advance, speed_limit
@@ -50,6 +50,8 @@ def plan_cycle(
     elif helm.tuning.scoring == state.GUIDED:
         keep_clear(helm, route, now, weights)
     lay_guide(helm, route, now)
+    if helm.tuning.scoring == state.GUIDED:
+        helm.speed_limit = min(helm.speed_limit, turning_speed(helm, now))
     helm.status = _standing(helm, route, now)
     _steer(helm, route, now, ships, weights)
     _send(helm, measured, now)
@@ -88,8 +90,9 @@ def _weights(helm: Helm, now: Motion) -> Weights:
     half_turn = math.pi / boat.max_yaw_rate + boat.length / max(helm.speed_limit, 0.05 * boat.max_speed)
     stalled = (helm.time - progress.moved_at) / half_turn
     if helm.tuning.scoring == state.GUIDED and stalled > 0.7:
-        if stalled > 2 and helm.time > progress.backing_until + 1.5 * half_turn:
-            progress.backing_until = helm.time + 0.4 * half_turn
+        if stalled > 1.4 and helm.time > progress.backing_until + 0.7 * half_turn:
+            progress.backing_until = helm.time + 0.3 * half_turn * (1 + progress.backings % 3)
+            progress.backings += 1
         return CAREFUL
     row = helm.table[helm.situation]
     return Weights(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8])

@@ -104,6 +104,9 @@ def _search_ever_wider(helm: Helm, now: Motion, weights: Weights) -> int:
     grid.cos, grid.sin = math.cos(angle), math.sin(angle)
     boat_x, boat_y = into_frame(now.x - goal_x, now.y - goal_y, grid.cos, grid.sin)
     outcome, swinging = -1, 0.5 * norm(helm.boat.length, helm.boat.beam) + helm.tuning.margin
+    # A current that is strong for this boat calls for room to be set down while it turns.
+    strong = max(norm(helm.drift.x, helm.drift.y) - 0.06 * helm.boat.max_speed, 0.0)
+    leeway = 5 * strong / helm.boat.max_yaw_rate
     for window in range(WINDOWS):
         grid.side = _SMALL_SIDE if window == 0 else MAX_GRID_SIDE
         # A hull slips and drifts, so it looks first for a way with room to swing round.
@@ -116,7 +119,7 @@ def _search_ever_wider(helm: Helm, now: Motion, weights: Weights) -> int:
         x, y = out_of_frame(column * grid.cell, row * grid.cell, grid.cos, grid.sin)
         grid.x, grid.y = goal_x + x, goal_y + y
         blocked = max(needed, MIN_BLOCKED_CELLS * grid.cell)
-        wanted = max(blocked, swinging) + weights.safe_distance * reach
+        wanted = max(blocked, swinging) + leeway + weights.safe_distance * reach
         wide = window > 0 or nearest_on_line(stretch, 0, last, now.x, now.y)[2] > 3 * reach
         prices = Prices(
             blocked,

@@ -3,9 +3,17 @@
 import math
 
 from priorplan_core.kernel import subkernel
-from usv_dwa.dwa.geometry import append, append_spaced, nearest_on_line, norm, point_along, segment_length
+from usv_dwa.dwa.geometry import (
+    append,
+    append_spaced,
+    into_frame,
+    nearest_on_line,
+    norm,
+    point_along,
+    segment_length,
+)
 from usv_dwa.dwa.progress import VISIT_LENGTHS, append_route
-from usv_dwa.dwa.state import GUIDED, Helm, Motion, Waypoints
+from usv_dwa.dwa.state import CREEP, GUIDED, Helm, Motion, Waypoints
 
 GUIDE_REACHES = 3.0
 
@@ -34,6 +42,15 @@ def lay_guide(helm: Helm, route: Waypoints, now: Motion) -> None:
             # Aiming no farther past a corner than this brings the boat close enough to visit it.
             helm.aim_limit = laid + corner.along - start + (VISIT_LENGTHS - 1) * helm.boat.length
         helm.aim_limit = min(helm.aim_limit, _distance_to_turning_back(helm))
+
+
+@subkernel
+def turning_speed(helm: Helm, now: Motion) -> float:
+    """Return the speed [m/s] for a boat whose guide leads astern, so that it turns about in little room."""
+    x, y = point_along(helm.guide, min(helm.boat.reach, helm.aim_limit))
+    ahead, aside = into_frame(x - now.x, y - now.y, math.cos(now.yaw), math.sin(now.yaw))
+    helm.turning_about = ahead < (2.0 if helm.turning_about else -0.1) * abs(aside)
+    return 2 * CREEP * helm.boat.max_speed if helm.turning_about else math.inf
 
 
 @subkernel

@@ -50,7 +50,7 @@ def observe(helm: Helm, route: Waypoints, now: Motion) -> None:
     for sector in range(SECTORS):
         seen[sector] = 0.0
     for k in range(helm.near.count):
-        bearing = side * rough_angle(helm.near.x[k], helm.near.y[k])
+        bearing = side * float(rough_angle(helm.near.x[k], helm.near.y[k]))
         sector = int(clamp((bearing / math.pi + 0.5) * SECTORS, 0.0, SECTORS - 1.0))
         away = math.sqrt(helm.near.x[k] ** 2 + helm.near.y[k] ** 2) / (SECTOR_REACHES * reach)
         seen[sector] = max(seen[sector], 2 * (1 - math.sqrt(away)))

@@ -87,7 +87,7 @@ def advance(helm: Helm, route: Waypoints, now: Motion) -> None:
 
     goal = route[last]
     near_goal = norm(goal.x - now.x, goal.y - now.y) < helm.tuning.goal_tolerance
-    if near_goal and progress.corner == last and goal.along - along < window + helm.tuning.goal_tolerance:
+    if near_goal and progress.corner == last and goal.along - along < 3 * helm.tuning.goal_tolerance:
         progress.arriving = True
 
 

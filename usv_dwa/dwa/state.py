@@ -186,6 +186,7 @@ class Progress:
     moved_x: float
     moved_y: float
     backing_until: float
+    backings: int
 
 
 class Detour:
@@ -294,6 +295,8 @@ class Helm:
     cycles: int
     time: float
     speed_limit: float
+    turning_about: bool
+    berth_clearance: float  # m that a boat keeps while it leaves a berth inside the margin; 0 once clear
     aim_limit: float  # m along the guide beyond which no arc aims
     sent: Annotated[Floats, float, MAX_COMMANDS_IN_FLIGHT + 2, 2]  # newest first
     boat: Boat

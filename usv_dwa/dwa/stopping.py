@@ -161,7 +161,8 @@ def _try(helm: Helm, ships: Ships, now: Motion, trial: Trial, floor: float) -> O
 def look_around(helm: Helm, ships: Ships, now: Motion) -> float:
     """Gather what a stop could come near, and return the clearance [m] that every manoeuvre must keep.
 
-    That is the margin, or the present clearance for a boat that is already inside it.
+    That is the margin, or the present clearance for a boat that is already inside it. A boat that starts
+    alongside may use half its clearance, since it cannot turn away without swinging its stern in.
     """
     boat, here = helm.boat, Motion(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     radius = _stopping_room(helm, now) + 0.5 * norm(boat.length, boat.beam) + helm.tuning.margin
@@ -169,7 +170,12 @@ def look_around(helm: Helm, ships: Ships, now: Motion) -> float:
     add_blind_spots(helm, now)
     gap = _obstacle_clearance(helm.close, here, 0.5 * boat.length, 0.5 * boat.beam, _stopping_room(helm, now))
     gap = min(gap, _ship_clearance(helm, ships, now, here, 0.0))
-    return clamp(gap, 1e-3 * helm.tuning.margin, helm.tuning.margin)
+    margin = helm.tuning.margin
+    if helm.cycles == 0 and _has_stopped(helm, now) and gap < 1.25 * margin:
+        helm.berth_clearance = 0.5 * gap
+    elif gap > 2 * margin:
+        helm.berth_clearance = 0.0
+    return clamp(gap, 1e-3 * margin, helm.berth_clearance if helm.berth_clearance > 0 else margin)
 
 
 @inline
@@ -192,8 +198,10 @@ def _check(helm: Helm, ships: Ships, now: Motion, speed: float, yaw_rate: float,
         outcome = _try(helm, ships, now, trial, floor)
         if outcome.least < floor and _is_slow(helm, now):
             hold = min(1.2 * _turning_time(helm), CARRY_ON * helm.boat.length / abs(speed))
-            trial = Trial(speed, yaw_rate, hold, False)
-            outcome = _try(helm, ships, now, trial, floor)
+            for swing in (False, True):
+                if outcome.least < floor:
+                    trial = Trial(speed, yaw_rate, hold, swing)
+                    outcome = _try(helm, ships, now, trial, floor)
     if outcome.least >= floor:
         _command(helm, now, trial)
     return outcome
@@ -236,20 +244,26 @@ def stop(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool) ->
     if hold < 1e-9:
         speed, hold = 0.0, helm.tuning.period
         yaw_rate = _braking_turn(helm, yaw_rate, retreat.from_speed, now.surge)
+    swinging = False  # whether that is the better way to lie stopped here
     for swing in (False, True):
         outcome = _try(helm, ships, now, Trial(speed, yaw_rate, hold, swing), touching)
         if _worth(outcome, floor) > best:
+            swinging = swing
             best, helm.speed, helm.yaw_rate = _worth(outcome, floor), speed, yaw_rate
             if swing and _has_stopped(helm, now):
                 helm.yaw_rate = _swinging_turn(helm, now.yaw, helm.drift.x, helm.drift.y)
         if outcome.least >= floor and not back_off:
             return
-    for turning_times in (0.5, 1.4):
+    for turning_times in (0.15, 0.5, 1.4):
         for ahead in (0.0, 1.0, -1.0):
             for aside in (0.0, 1.0, -1.0, 0.3, -0.3):
                 speed, yaw_rate = ahead * CREEP * boat.max_speed, aside * boat.max_yaw_rate
-                trial = Trial(speed, yaw_rate, turning_times * _turning_time(helm), False)
+                trial = Trial(speed, yaw_rate, turning_times * _turning_time(helm), swinging)
                 worth = _worth(_try(helm, ships, now, trial, touching), floor)
+                if back_off and worth >= floor and (ahead or aside):
+                    # The roomiest manoeuvre may lead straight back, so each attempt favours different ones.
+                    whim = math.sin(helm.progress.backings * (2.4 * ahead + 5.1 * aside + 1.3))
+                    worth += (1 + whim) * boat.length
                 if worth > best:
                     best = worth
                     _command(helm, now, trial)

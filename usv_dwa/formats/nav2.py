@@ -49,7 +49,7 @@ def read_map(path: FilePath) -> Raster:
 
 def _blocked(image: Image.Image, about: _Map) -> Bools:
     if image.mode.startswith("I"):
-        levels, white, hidden = np.asarray(image), 2**16 - 1, np.False_
+        levels, white, hidden = np.asarray(image), 2**16 - 1, np.zeros((1, 1), bool)
     else:
         pixels = np.asarray(image.convert("RGBA"))
         levels, white, hidden = pixels[..., :3].sum(axis=2, dtype=np.uint16), 3 * 255, pixels[..., 3] < 255

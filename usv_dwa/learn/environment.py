@@ -1,4 +1,4 @@
-"""The compiled simulator as a Gymnasium environment: an action sets the weights for five cycles."""
+"""The compiled simulator as a Gymnasium environment: an action sets the weights for a few cycles."""
 
 from typing import Any
 
@@ -47,9 +47,10 @@ class WeightsEnv(gymnasium.Env[Floats32, Any]):
     """Random training cases. `start` gives the method, and the weights for an action of zero."""
 
     def __init__(self, vessel: Vessel, start: Policy, setup: Ppo, reward: Reward) -> None:
-        self._planner, self._settings, self._reward = Planner(vessel, start), RunSettings(), reward
+        self._planner, self._settings, self.reward = Planner(vessel, start), RunSettings(), reward
         self._boat, self._rich = vessel.as_boat(), setup.observation == "rich"
         self.to_weights = ActionMap(Weights(*start.table[0]), setup.actions == "discrete")
+        self._cycles = setup.hold * CYCLES_PER_DECISION
         self._lowest, self._highest = np.array(LOWEST), np.array(HIGHEST)
         self.observation_space = spaces.Box(-3.0, 3.0, (OBSERVATION_SIZE if self._rich else 3,))
         self.action_space = spaces.Box(-ACTION_LIMIT, ACTION_LIMIT, (WEIGHT_COUNT,))
@@ -70,13 +71,13 @@ class WeightsEnv(gymnasium.Env[Floats32, Any]):
     def step(self, action: Any) -> tuple[Floats32, float, bool, bool, dict[str, Any]]:
         voyage, before = self._voyage, self._earned
         self._table[:] = np.minimum(np.maximum(self.to_weights(action), self._lowest), self._highest)
-        voyage.sail(CYCLES_PER_DECISION, self._rich)
+        voyage.sail(self._cycles, self._rich)
         time = voyage.steps * self._planner.period
-        self._earned = self._reward.earned(self._boat, time, voyage.along, voyage.strayed)
+        self._earned = self.reward.earned(self._boat, time, voyage.along, voyage.strayed)
         if not voyage.over:
             return self._observe(), self._earned - before, False, False, {}
         run, timed_out = voyage.result(), voyage.steps >= voyage.step_limit
-        self._earned += 0.0 if timed_out else self._reward.at_end(run.success)
+        self._earned += 0.0 if timed_out else self.reward.at_end(run.success)
         outcome = (self._earned, float(run.success), run.mean_cross_track, run.time)
         return self._observe(), self._earned - before, not timed_out, timed_out, {"outcome": outcome}
 

@@ -1,8 +1,8 @@
 """PPO from stable-baselines3, in rounds that can be resumed, and the export of its policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -13,9 +13,16 @@ from priorplan_core.checkpoints import load_checkpoint, save_checkpoint
 from priorplan_core.export import export_network
 from priorplan_core.networks import ModelCard
 from usv_dwa.learn.environment import ACTION_LIMIT, PAPER_CHOICES, PAPER_LEVELS, ActionMap, WeightsEnv
-from usv_dwa.learn.recipe import Ppo
+from usv_dwa.learn.recipe import Ppo, Reward
 
-CURVE_COLUMNS = ("decisions", "reward", "success_rate", "mean_cross_track_m", "time_s")
+CURVE_COLUMNS = ("actions", "reward", "success_rate", "mean_cross_track_m", "time_s")
+
+
+class Round(NamedTuple):
+    """What changes from one round to the next."""
+
+    learning_rate: float
+    reward: Reward
 
 
 class _Actor(torch.nn.Module):
@@ -53,25 +60,26 @@ def _new_model(make_env: Callable[[], WeightsEnv], setup: Ppo, seed: int) -> PPO
     )
 
 
-def _train_round(model: PPO, setup: Ppo, seed: int, index: int) -> list[float]:
-    """Train one round and return its row of the curve. Only the model, seed and index decide it."""
-    outcomes = []
+def _train_round(model: PPO, setup: Ppo, stage: Round, seed: int, index: int) -> list[float]:
+    """Train one round and return its row of the curve. Only its arguments decide it."""
+    outcomes: list[tuple[float, ...]] = []
 
     def note_outcomes(variables: dict[str, Any], _: dict[str, Any]) -> bool:
         outcomes.extend(info["outcome"] for info in variables["infos"] if "outcome" in info)
         return True
 
-    rate = float(np.linspace(setup.learning_rate, setup.final_learning_rate, setup.rounds)[index])
-    model.lr_schedule = lambda _: rate
+    model.lr_schedule = lambda _: stage.learning_rate
+    cast(DummyVecEnv, model.env).set_attr("reward", stage.reward)
     model.set_random_seed(int(np.random.default_rng([seed, index]).integers(2**31)))
-    decisions = setup.updates * setup.steps * setup.environments
-    model.learn(decisions, note_outcomes, log_interval=None)  # type: ignore[arg-type]
-    return [(index + 1) * decisions, *(np.mean(outcomes, axis=0).tolist() if outcomes else [np.nan] * 4)]
+    actions = setup.updates * setup.steps * setup.environments
+    model.learn(actions, note_outcomes, log_interval=None)  # type: ignore[arg-type]
+    return [(index + 1) * actions, *(np.mean(outcomes, axis=0).tolist() if outcomes else [np.nan] * 4)]
 
 
 def train_policy(
     make_env: Callable[[], WeightsEnv],
     setup: Ppo,
+    rounds: Sequence[Round],
     card: ModelCard,
     path: Path,
     checkpoint: Path,
@@ -85,11 +93,11 @@ def train_policy(
         model.policy.load_state_dict(state["policy"])
         model.policy.optimizer.load_state_dict(state["optimizer"])
         curve = state["curve"]
-    for index in range(len(curve), setup.rounds):
-        curve.append(_train_round(model, setup, card.seed, index))
+    for index in range(len(curve), len(rounds)):
+        curve.append(_train_round(model, setup, rounds[index], card.seed, index))
         state = {"policy": model.policy.state_dict(), "optimizer": model.policy.optimizer.state_dict()}
         save_checkpoint(checkpoint, made_with, state | {"curve": curve})
-        on_progress((index + 1) / setup.rounds)
+        on_progress((index + 1) / len(rounds))
     env = make_env()
     example = {"observation": torch.zeros(1, *env.observation_space.shape or ())}
     export_network(

@@ -9,11 +9,11 @@ from usv_dwa.dwa.state import Boat
 
 
 class Reward(Settings):
-    """One reward for every method. Lengths are in reaches, and times in reaches at top speed."""
+    """What a voyage earns. Lengths are in reaches, and times in reaches at top speed."""
 
     cross_track: float = Field(1.0, ge=0, description="lost for each reach sailed one reach off the route")
-    time: float = Field(1.2, ge=0, description="lost for each unit of time")
-    progress: float = Field(1.75, ge=0, description="won for each reach of route; centres the reward on 0")
+    time: float = Field(1.4, ge=0, description="lost for each unit of time")
+    progress: float = Field(1.95, ge=0, description="won for each reach of route; centres the reward on 0")
     arrival: float = Field(1.0, ge=0, description="won at the goal")
     failure: float = Field(10.0, ge=0, description="lost for a collision or for giving up")
 
@@ -30,9 +30,9 @@ class Reward(Settings):
 class Search(Settings):
     """The search for constant weights; each method gets the same."""
 
-    generations: int = Field(10, ge=1, le=1000)
-    candidates: int = Field(16, ge=4, le=1000, description="in each generation")
-    cases: int = Field(14, ge=1, le=10000, description="that all candidates of a generation sail")
+    generations: int = Field(8, ge=1, le=1000)
+    candidates: int = Field(12, ge=4, le=1000, description="in each generation")
+    cases: int = Field(12, ge=1, le=10000, description="that all candidates of a generation sail")
 
 
 class Ppo(Settings):
@@ -40,17 +40,29 @@ class Ppo(Settings):
 
     observation: Literal["rich", "three_states"] = "rich"
     actions: Literal["continuous", "discrete"] = "continuous"
-    rounds: int = Field(24, ge=1, le=10000, description="a checkpoint follows each")
+    hold: int = Field(2, ge=1, le=100, description="decisions for which a training action lasts")
+    rounds: int = Field(20, ge=1, le=10000, description="a checkpoint follows each")
     updates: int = Field(8, ge=1, le=10000, description="in each round")
     environments: int = Field(32, ge=1, le=1024)
-    steps: int = Field(256, ge=8, le=65536, description="decisions in each environment, for each update")
-    batch: int = Field(1024, ge=8, le=65536)
+    steps: int = Field(128, ge=8, le=65536, description="actions in each environment, for each update")
+    batch: int = Field(512, ge=8, le=65536)
     epochs: int = Field(6, ge=1, le=100)
-    learning_rate: float = Field(1e-3, gt=0, le=0.1, description="at first; it falls linearly")
-    final_learning_rate: float = Field(1e-4, gt=0, le=0.1)
-    discount: float = Field(0.99, gt=0, le=1)
-    gae_lambda: float = Field(0.85, ge=0, le=1)
+    learning_rate: float = Field(1.2e-3, gt=0, le=0.1, description="at first; it falls linearly")
+    final_learning_rate: float = Field(1.5e-4, gt=0, le=0.1)
+    discount: float = Field(0.98, gt=0, le=1)
+    gae_lambda: float = Field(0.75, ge=0, le=1)
     hidden: tuple[int, ...] = Field((64, 64), min_length=1, description="units in each layer")
+
+
+class Tightening(Settings):
+    """More rounds for `learned`, at a lower price of time.
+
+    By then it is quicker than `fixed`; these rounds spend that lead on keeping closer to the route.
+    """
+
+    rounds: int = Field(16, ge=0, le=10000)
+    learning_rate: float = Field(8e-4, gt=0, le=0.1, description="at first; it falls as before")
+    reward: Reward = Reward(time=0.85, progress=1.3)
 
 
 class Recipe(Settings):
@@ -59,4 +71,5 @@ class Recipe(Settings):
     reward: Reward = Reward()
     search: Search = Search()
     learned: Ppo = Ppo()
+    tightening: Tightening = Tightening()
     paper: Ppo | None = Field(None, description="by default, config/usv/paper.yaml")

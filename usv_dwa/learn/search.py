@@ -18,7 +18,7 @@ from usv_dwa.sim.voyage import simulate
 from usv_dwa.vessel import Vessel
 
 # Where each search starts. Only the ratios of the four terms matter, so the heading weight stays put.
-_GUIDED_START = Weights(1.0, 0.2, 1.2, 4.0, 0.15, 0.9, 0.25, 0.8, 1.0)
+_GUIDED_START = Weights(1.0, 0.12, 0.8, 2.2, 0.14, 0.9, 0.33, 0.7, 1.1)
 _CLASSIC_START = Weights(1.0, 1.0, 6.0, 4.0, 0.3, 1.25, 0.5, 1.0, 1.0)
 _GUIDED_SPREAD = Weights(0.0, 0.8, 0.7, 0.7, 0.5, 0.25, 0.6, 0.6, 0.6)
 _CLASSIC_SPREAD = Weights(0.0, 0.8, 0.7, 0.8, 0.6, 0.25, 0.0, 0.0, 0.0)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from priorplan_core.command import progress
@@ -71,7 +72,7 @@ def _train_network(
     out: Path, method: Method, start: Weights, vessel: Vessel, recipe: Recipe, seed: int, command: str
 ) -> tuple[Sequence[str], list[list[float]]]:
     from usv_dwa.learn.environment import WeightsEnv
-    from usv_dwa.learn.ppo import CURVE_COLUMNS, train_policy
+    from usv_dwa.learn.ppo import CURVE_COLUMNS, Round, train_policy
 
     setup = recipe.learned
     if method == "paper":
@@ -79,6 +80,14 @@ def _train_network(
         start = start._replace(clearance=1.0, line=1.0)
     if (setup.observation == "rich") != (method == "learned"):
         raise InputError(f"{setup.observation!r} is the other policy's", place=f"{method}.observation")
+    stages = [(setup.rounds, setup.learning_rate, recipe.reward)]
+    if method == "learned":
+        stages += [(recipe.tightening.rounds, recipe.tightening.learning_rate, recipe.tightening.reward)]
+    rounds = [
+        Round(rate, reward)
+        for count, first_rate, reward in stages
+        for rate in np.linspace(first_rate, setup.final_learning_rate, count).tolist()
+    ]
     card = ModelCard(
         system="usv",
         fits={"vessel": "any: inputs and outputs are in the vessel's own units"},
@@ -88,6 +97,7 @@ def _train_network(
             "reward": recipe.reward.model_dump(),
             "ppo": setup.model_dump(),
             "start": list(start),
+            "tightening": recipe.tightening.model_dump() if method == "learned" else None,
         },
         command=command,
         seed=seed,
@@ -96,5 +106,5 @@ def _train_network(
     with progress(f"Training {method}", 1.0) as set_done:
         checkpoint = out / "checkpoints" / f"{method}.npz"
         return CURVE_COLUMNS, train_policy(
-            make_env, setup, card, out / model_name(method), checkpoint, set_done
+            make_env, setup, rounds, card, out / model_name(method), checkpoint, set_done
         )

@@ -56,7 +56,9 @@ def _random_waypoints(random: np.random.Generator) -> Floats:
 
 def _random_land(random: np.random.Generator, route: Route) -> Land:
     count, along = int(random.integers(5, 26)), route.along
-    line, circles, polygons = shapely.LineString(route.points), [], []
+    line = shapely.LineString(route.points)
+    circles: list[list[float]] = []
+    polygons: list[shapely.Polygon] = []
     for _ in range(50 * count):
         placed, radius = len(circles) + len(polygons), random.uniform(10, 60)
         on_line = placed < math.ceil(count / 3)

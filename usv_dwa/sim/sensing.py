@@ -27,7 +27,7 @@ def new_scene(edges: Floats, circles: Floats, rays: int, field_of_view: float) -
     """Return a scene that has not been scanned yet."""
     angles = np.linspace(-0.5, 0.5, rays) * field_of_view
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    edges, circles = np.require(edges, float, "CW"), np.require(circles, float, "CW")
+    edges, circles = np.require(edges, float, ["C", "W"]), np.require(circles, float, ["C", "W"])
     nearby = np.zeros(len(edges) + 1, np.int64)
     return Scene(edges, circles, nearby, directions, field_of_view, np.empty(rays), np.empty((rays, 2)))
 

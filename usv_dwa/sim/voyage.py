@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from priorplan_core.arrays import Floats
+from priorplan_core.arrays import Floats, Floats32
 from priorplan_core.errors import InputError
 from usv_dwa.dwa import state
 from usv_dwa.dwa.records import new_record, new_records
@@ -77,9 +77,10 @@ class Voyage:
     """A boat at rest on a scenario's first waypoint, facing the second, sailed a few cycles at a time."""
 
     def __init__(self, scenario: Scenario, planner: Planner, settings: RunSettings) -> None:
-        route, land, self.planner = scenario.route, scenario.land, planner
+        self._scenario, self.planner = scenario, planner
+        route, land = scenario.route, scenario.land
         heading = route.points[1] - route.points[0]
-        start = Motion(*route.points[0], math.atan2(heading[1], heading[0]))
+        start = Motion(route.points[0, 0], route.points[0, 1], math.atan2(heading[1], heading[0]))
         on_land = land.covers(route.points)
         planner.reset()
         planner.set_route(route, waived=on_land)
@@ -111,7 +112,7 @@ class Voyage:
         )
         self.over = outcome != stepping.SAILING or self.steps >= self.step_limit or self._goal_on_land
 
-    def result(self, decisions: Sequence[Floats] = ()) -> Run:
+    def result(self, decisions: Sequence[Floats32] = ()) -> Run:
         """Return how it has gone."""
         truth = self.truth
         return Run(
@@ -127,14 +128,22 @@ class Voyage:
             decisions=np.array(decisions),
         )
 
+    def _lie_of_land(self, waypoint: int) -> str:
+        land, point = self._scenario.land, self._scenario.route.points[waypoint]
+        where = "inside" if land.covers(point[None])[0] else "from"
+        return (
+            f"({point[0]:.2f}, {point[1]:.2f}) is {land.distance_to_shore(point):.2f} m {where} an obstacle"
+        )
+
     def _reason(self) -> str:
         outcome, (x, y) = self.truth.outcome, self.truth.motion[:2]
+        if outcome == stepping.HIT_LAND and self.steps == 0:
+            return f"the boat touches an obstacle at the start: its centre {self._lie_of_land(0)}"
         if outcome in (stepping.HIT_LAND, stepping.HIT_SHIP):
             what = "an obstacle" if outcome == stepping.HIT_LAND else "another ship"
-            event = f"collided with {what}" if self.steps else f"the start lies in or touches {what}"
-            return f"{event} at x = {x:.2f} m, y = {y:.2f} m"
+            return f"the boat collided with {what} at x = {x:.2f} m, y = {y:.2f} m"
         if self._goal_on_land:
-            return "no way through: the goal lies in an obstacle"
+            return f"no way through: the goal {self._lie_of_land(-1)}"
         if outcome == stepping.ENDED:
             return self.planner.reason()
         return (
@@ -168,22 +177,17 @@ def simulate(
 def _step_limit(scenario: Scenario, planner: Planner) -> int:
     """Allow five times the route's time, and enough on top to go round a large island or wait for ships."""
     boat, route = planner.helm.boat, scenario.route
-    steps = route.duration(boat.max_speed) / planner.period
+    duration = route.duration(boat.max_speed)
+    steps = duration / planner.period
     if steps > 0.9 * MAX_STEPS:
         raise InputError(
             f"the route is {route.along[-1] / 1000:,.0f} km long and takes {steps:,.0f} control steps; "
             f"the limit is {0.9 * MAX_STEPS:,.0f}. Split it, or set a longer `period` with --config"
         )
-    speed = route.along[-1] / route.duration(boat.max_speed)
-    extra = 500 * boat.reach / speed + 4 * planner.helm.tuning.give_way_time * bool(scenario.ships)
-    return int(
-        min(
-            5 * steps
-            + len(route.points) * math.pi / boat.max_yaw_rate / planner.period
-            + extra / planner.period,
-            MAX_STEPS,
-        )
-    )
+    detours = 1000 * boat.reach * duration / route.along[-1]
+    turns = len(route.points) * math.pi / boat.max_yaw_rate
+    waiting = 4 * planner.helm.tuning.give_way_time * bool(scenario.ships)
+    return int(min((5 * duration + detours + turns + waiting) / planner.period, MAX_STEPS))
 
 
 def _ship_legs(ships: Sequence[ShipTrack]) -> Sequence[ShipLeg]:

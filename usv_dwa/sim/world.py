@@ -71,6 +71,12 @@ class Land:
             covered |= np.hypot(points[:, 0] - x, points[:, 1] - y) < radius
         return covered | self.raster.covers(points) if self.raster else covered
 
+    def distance_to_shore(self, point: Floats) -> float:
+        """Return the distance [m] from a point, afloat or not, to the nearest border."""
+        to_edges = shapely.distance(shapely.linestrings(self.edges.reshape(-1, 2, 2)), shapely.Point(point))
+        to_circles = np.abs(np.hypot(*(self.circles[:, :2] - point).T) - self.circles[:, 2])
+        return float(np.min([*to_edges, *to_circles], initial=np.inf))
+
 
 class ShipTrack(NamedTuple):
     """Another ship, which sails through its points from time 0 and then holds its last course and speed."""
