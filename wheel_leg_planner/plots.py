@@ -105,6 +105,8 @@ def draw_evaluation(path: Path, summaries: Mapping[Any, dict[str, Any]]) -> None
                         xlabel="size [m]",
                         ylim=(-5, 105),
                     )
+            for axes in row:
+                axes.title.set_fontsize(9)
             row[0].set_ylabel(f"{kind.replace('_', ' ')}: success [%]")
         top.legend(
             *top.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False
@@ -119,6 +121,7 @@ def draw_evaluation(path: Path, summaries: Mapping[Any, dict[str, Any]]) -> None
             },
         )
         times.set(xscale="log", xlabel="planning time [s]: min, mean, max")
+        times.xaxis.set(major_formatter="{x:g}", minor_formatter="")
         for axes, kind in zip(peaks, KINDS, strict=True):
             _draw_spreads(
                 axes, {name: summary["peak_acceleration_m_s2"][kind] for name, summary in summaries.items()}

@@ -83,10 +83,8 @@ def observe(robot: Robot, ground: Ground, obstacle: Obstacle) -> Floats32:
 
 def decode(robot: Robot, obstacle: Obstacle, action: Floats | Floats32) -> Keyframes:
     """Return the keyframes that the network's (73,) output stands for."""
-    size = scale(robot)
-    frames = action[:-1].astype(np.float64).reshape(2, KEYFRAMES, 4)
-    frames[:, :, 0] = obstacle.start_x + size * frames[:, :, 0]
-    return Keyframes(frames, max(float(action[-1]) * math.sqrt(size), CREEP))
+    frames = np.empty((2, KEYFRAMES, 4))
+    return Keyframes(frames, _decode(scale(robot), obstacle.start_x, action, frames))
 
 
 def encode(robot: Robot, obstacle: Obstacle, keyframes: Keyframes) -> Floats:
@@ -94,6 +92,17 @@ def encode(robot: Robot, obstacle: Obstacle, keyframes: Keyframes) -> Floats:
     size, frames = scale(robot), keyframes.frames.copy()
     frames[:, :, 0] = (frames[:, :, 0] - obstacle.start_x) / size
     return np.append(frames, keyframes.speed / math.sqrt(size))
+
+
+@kernel
+def _decode(size: float, start_x: float, action: Floats | Floats32, frames: Floats) -> float:
+    for side in range(2):
+        for k in range(KEYFRAMES):
+            first = 4 * (side * KEYFRAMES + k)
+            frames[side, k, 0] = start_x + size * action[first]
+            for column in range(1, 4):
+                frames[side, k, column] = action[first + column]
+    return max(float(action[ACTION_SIZE - 1]) * math.sqrt(size), CREEP)
 
 
 @kernel

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from priorplan_core.figures import ACCENT, PLAN, figure
+from priorplan_core.figures import PLAN, figure
 from priorplan_core.files import write_text
 from wheel_leg_planner.learn.reinforce import CURVE_COLUMNS
 
@@ -18,24 +18,15 @@ def write_curves(folder: Path, losses: list[list[float]], curve: list[list[float
     _write_table(folder / "cloning.csv", ("training_loss", "validation_loss"), losses)
     _write_table(folder / "reinforcement.csv", CURVE_COLUMNS, curve)
     columns = dict(zip(CURVE_COLUMNS, np.reshape(curve, (-1, len(CURVE_COLUMNS))).T, strict=True))
-    with figure(folder / "curves.png", 10, 3.2) as drawing:
-        cloning, rewards, rates = drawing.subplots(1, 3)
-        for values, name, colour in zip(
-            np.transpose(losses), ("training", "validation"), (PLAN, ACCENT), strict=True
-        ):
-            cloning.semilogy(values, color=colour, label=name)
-        cloning.set(xlabel="epoch", title="Cloning loss")
-        for axes, names in (
-            (rewards, ("reward", "rehearsal_score")),
-            (rates, ("success_rate", "check_pass_rate")),
-        ):
-            for name, colour in zip(names, (PLAN, ACCENT), strict=True):
-                known = np.isfinite(columns[name])
-                smooth = uniform_filter1d(columns[name][known], SMOOTHING)
-                axes.plot(columns["update"][known], smooth, color=colour, label=name.replace("_", " "))
-            axes.set(xlabel="update", title="While exploring")
-        for axes in (cloning, rewards, rates):
-            axes.legend(frameon=False)
+    with figure(folder / "curves.png", 11, 3) as drawing:
+        cloning, *others = drawing.subplots(1, 5)
+        cloning.plot(np.log10(losses), label=("training", "validation"))
+        cloning.set(xlabel="epoch", title="log10 of the cloning loss")
+        cloning.legend(frameon=False)
+        for axes, name in zip(others, CURVE_COLUMNS[3:], strict=True):
+            known = np.isfinite(columns[name])
+            axes.plot(columns["update"][known], uniform_filter1d(columns[name][known], SMOOTHING), color=PLAN)
+            axes.set(xlabel="update", title=name.replace("_", " "))
 
 
 def _write_table(path: Path, header: Sequence[str], rows: list[list[float]]) -> None:
