@@ -35,7 +35,7 @@ from rclpy.signals import SignalHandlerOptions
 from priorplan_core.errors import EXIT_BAD_INPUT, InputError, unknown_name
 from priorplan_core.ros import parameters
 from priorplan_core.ros.parameters import AnySettings
-from priorplan_core.ros.process import stopped_by_signals
+from priorplan_core.ros.process import interruptible, stopped_by_signals
 
 DIAGNOSTICS_PERIOD = 1.0  # s
 SIGNAL_POLL_PERIOD = 0.1  # s; Python sees a signal only when the executor returns to it
@@ -96,7 +96,10 @@ class BaseNode(Node):  # type: ignore[misc]
             self._counts["requests"] += 1
             self._faulty = False
             try:
-                return handler(request)
+                with interruptible(True):
+                    return handler(request)
+            except KeyboardInterrupt:
+                self._last_error = "the node is stopping"
             except InputError as error:
                 self._counts["refused"] += 1
                 self._last_error = str(error)
@@ -151,8 +154,9 @@ def _spin(node_class: Callable[[], BaseNode], is_stopping: Callable[[], bool]) -
         node.open()
         executor = EventsExecutor()
         executor.add_node(node)
-        while not is_stopping():
-            executor.spin_once(SIGNAL_POLL_PERIOD)
+        with interruptible(False):  # the executor logs an interrupted callback as a fatal error
+            while not is_stopping():
+                executor.spin_once(SIGNAL_POLL_PERIOD)
     finally:
         if node is not None:
             node.destroy_node()

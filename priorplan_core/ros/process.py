@@ -11,6 +11,7 @@ BUILD_COMMAND = "src/priorplan/ros/build-workspace && source install/setup.bash"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 _stopping = Event()
+_interruptible = True
 
 
 def run_executable(module: str) -> None:
@@ -26,7 +27,7 @@ def run_executable(module: str) -> None:
 def stopped_by_signals() -> Iterator[Event]:
     """End the block quietly on Ctrl-C or SIGTERM, and ignore further signals.
 
-    Native code may swallow the interrupt, so a loop also watches the yielded event.
+    A loop watches the yielded event, since the interrupt may be held back or swallowed by native code.
     """
     for number in STOP_SIGNALS:
         signal.signal(number, _stop)
@@ -37,8 +38,22 @@ def stopped_by_signals() -> Iterator[Event]:
             raise
 
 
+@contextmanager
+def interruptible(allowed: bool) -> Iterator[None]:
+    """Let a stop raise KeyboardInterrupt inside the block, or only set the event."""
+    global _interruptible
+    before, _interruptible = _interruptible, allowed
+    try:
+        if allowed and _stopping.is_set():
+            raise KeyboardInterrupt
+        yield
+    finally:
+        _interruptible = before
+
+
 def _stop(_number: int, _frame: object) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     _stopping.set()
-    raise KeyboardInterrupt
+    if _interruptible:
+        raise KeyboardInterrupt

@@ -37,6 +37,8 @@ class Example(BaseNode):
         self.serve(Trigger, "divide", lambda _: 1 / 0)
         self.serve(Trigger, "linger", self.linger)
         self.serve(SetBool, "place", self.place)
+        # A signal then meets a callback, as in a control loop.
+        self.create_timer(0.005, lambda: None)
 
     def warm_up(self):
         print("warming", flush=True)

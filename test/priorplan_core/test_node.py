@@ -95,6 +95,7 @@ def test_bad_parameters_exit_2(ros, parameters, message):
 def assert_stopped_cleanly(node):
     assert node.wait() == 0
     assert "stopping with ROS up: True" in node.log
+    assert "KeyboardInterrupt" not in node.log
     assert "Traceback" not in node.log
 
 
