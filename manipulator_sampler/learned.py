@@ -14,7 +14,7 @@ from manipulator_sampler.checker import Checker
 from manipulator_sampler.collision.model import Models
 from manipulator_sampler.hand import find_hand
 from manipulator_sampler.robot import Robot
-from manipulator_sampler.views import Layout, Viewer, grids_for
+from manipulator_sampler.views import Layout, Viewer, Views, grids_for
 from manipulator_sampler.warm_up import tiny_problem
 from priorplan_core.arrays import Floats, Floats32
 from priorplan_core.errors import InputError
@@ -23,7 +23,7 @@ from priorplan_core.networks import Network
 from priorplan_core.settings import input_error
 
 SHIPPED_MODEL = Path(__file__).parent / "models" / "panda.onnx"
-DRAWS = 4  # paths in a batch
+DRAWS = 8  # paths in a batch
 STORED_LATENTS = 2**13  # drawn once, since seeding a generator takes a quarter as long as the network
 SAME_GEOMETRY = 1e-4  # m, or rad
 
@@ -86,10 +86,13 @@ class LearnedSampler:
 
     def batches(self, checker: Checker, seed: int) -> Iterator[Floats | Floats32]:
         """Yield batches in the order of their steps. Every other one leads to the nearest goal."""
+        views: dict[int, Views] = {}
         for number in itertools.count():
             goal = (number + 1) // 2 % (len(checker.ends) - 1) if number % 2 else 0
+            if goal not in views:
+                views[goal] = self._look(checker, goal)
             first = (seed * 2654435761 + number * DRAWS) % (STORED_LATENTS - DRAWS)
-            paths = self._decode(checker, goal, self._latents[first : first + DRAWS])
+            paths = self._decode(checker, views[goal], self._latents[first : first + DRAWS])
             yield paths.swapaxes(0, 1).reshape(-1, paths.shape[2])
 
     def sample(self, checker: Checker, count: int, seed: int = 0) -> tuple[Floats | Floats32, Floats]:
@@ -99,16 +102,18 @@ class LearnedSampler:
                 checker.reason or f"is a model for group {self.group!r} alone", self.network.path
             )
         steps = self.layout.steps
-        paths = self._decode(checker, 0, self._draw(-(-count // steps), seed))
+        paths = self._decode(checker, self._look(checker, 0), self._draw(-(-count // steps), seed))
         return paths.reshape(-1, paths.shape[2])[:count], (np.arange(count) % steps + 0.5) / steps
 
     def _draw(self, count: int, seed: int) -> Floats32:
         return np.random.default_rng(seed).standard_normal((count, self.layout.latents), np.float32)
 
-    def _decode(self, checker: Checker, goal: int, latents: Floats32) -> Floats | Floats32:
+    def _look(self, checker: Checker, goal: int) -> Views:
+        return self._viewer.look(checker.world, checker.ends[0], checker.ends[1 + goal])
+
+    def _decode(self, checker: Checker, views: Views, latents: Floats32) -> Floats | Floats32:
         """Return a path (draws, steps, joints) for each latent."""
-        grids, postures = self._viewer.look(checker.world, checker.ends[0], checker.ends[1 + goal])
-        (paths,) = self.network(grids, postures, latents)
+        (paths,) = self.network(*views, latents)
         return paths + checker.turns if len(checker.chain.continuous) else paths
 
     def _try_network(self, moving_frames: int) -> None:

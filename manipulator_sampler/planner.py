@@ -22,7 +22,7 @@ from priorplan_core.errors import InputError
 from priorplan_core.files import FilePath
 
 AUTO_STRATEGY = "lsg-bs"
-AUTO_AFTER_WORK = 1000  # of uniform search, which solves most problems sooner than a network answers
+AUTO_AFTER_WORK = 600  # of uniform search, which solves most problems sooner than a network answers
 
 
 class Plan(NamedTuple):

@@ -7,7 +7,7 @@ cells are fine where they matter.
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -42,7 +42,8 @@ LINK_GRID = 4, 0.13
 LONG_LINK = 0.2  # m for the default arm; each longer link has a grid
 MOST_NEARBY = 64  # obstacles measured for one block of cells; a dense cloud is thinned to so many
 
-Row = tuple[float, float, float, float]
+Row: TypeAlias = tuple[float, float, float, float]
+Views: TypeAlias = tuple[Floats32, Floats32]
 
 
 class Grid(BaseModel):
@@ -108,7 +109,7 @@ class Viewer:
         )
         self.shapes = (layout.views, WIDTH * len(blocks)), (layout.views, 2 * joints + 6 + 6 * moving_frames)
 
-    def look(self, world: World, start: Floats, goal: Floats) -> tuple[Floats32, Floats32]:
+    def look(self, world: World, start: Floats, goal: Floats) -> Views:
         """Return the grids and the postures, each (views, n), from the start's view to the goal's.
 
         A cell is 1 within an obstacle and fades to 0 a cell and a half away. A posture is the joint

@@ -39,7 +39,7 @@ class Recipe(Settings):
         "", description="The planning group; by default the first problem's, or the robot's first."
     )
     scenes: int = Field(16_000, ge=1, description="Scenes to plan in. Each gives about four paths.")
-    updates: int = Field(40_000, ge=1, description="Gradient steps.")
+    updates: int = Field(32_000, ge=1, description="Gradient steps.")
     batch: int = Field(256, ge=2, description="Paths in each.")
     learning_rate: float = Field(2e-3, gt=0, description="AdamW's, at its peak.")
     weight_decay: float = Field(0.1, ge=0, description="AdamW's.")
@@ -159,6 +159,6 @@ class _Fitting:
         share = (number + 0.5) / recipe.updates
         self._optimiser.param_groups[0]["lr"] = recipe.learning_rate * min(30 * share, 1 - share)
         self._optimiser.zero_grad()
-        (error + recipe.beta * min(10 * share, 1) * nats).backward()
+        torch.autograd.backward(error + recipe.beta * min(10 * share, 1) * nats)
         self._optimiser.step()
         return torch.stack([error, nats]).detach()

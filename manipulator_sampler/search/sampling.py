@@ -8,7 +8,7 @@ from priorplan_core.kernel import inline, subkernel
 
 FOCUSED_SHARE = 0.85
 FOCUSED_DEVIATION = 0.22  # of a joint's range, or of a turn if that is less
-NOISE_RAMP = 100  # iterations until the noise on proposals has its full size
+NOISE_RAMP = 150  # iterations until the noise on proposals has its full size
 
 
 @subkernel

@@ -152,10 +152,14 @@ class Solver:
         while done < stop:
             allowed = min(stop - done, SLICE)
             if guide is not None and not self.guided:
-                if done >= guide.after_work:
+                # In a dense cloud, a look at the scene costs about this much more.
+                patience = guide.after_work and guide.after_work + world.obstacle_count // 2
+                if done >= patience:
                     self._propose(guide)
+                    if patience:  # the trees that were grown blindly would only mislead
+                        birrt.plant(self.search, world.shrink, world.resolution)
                 else:
-                    allowed = min(allowed, guide.after_work - done)
+                    allowed = min(allowed, patience - done)
             outcome = birrt.grow(self.search, allowed, until_bridged)
             if outcome == birrt.BRIDGED and until_bridged:
                 return True

@@ -106,7 +106,7 @@ class Worlds:
         for attempt in range(PLACES):
             checker = self.planner.checker(scene, self._request(self._rest, self._rest, held))
             if is_cup_task or (furniture.bays and attempt % 3):
-                bay = furniture.bays[random.integers(len(furniture.bays))]
+                bay = furniture.bays[int(random.integers(len(furniture.bays)))]
                 grip = _grip_in(bay, flipped if is_cup_task else bool(random.integers(2)), random)
                 found = self._reaching(checker, self._scaled(furniture.pose @ grip), random)
             else:

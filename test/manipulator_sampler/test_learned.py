@@ -82,7 +82,7 @@ def test_samples_run_from_start_to_goal_and_are_freer_than_the_straight_line(pla
         assert np.corrcoef(steps, from_start - to_goal)[0, 1] > 0.95
         learned.append(checker.free(samples).mean())
         straight.append(checker.free(start + steps[:, None] * (goal - start)).mean())
-    assert 1 - np.mean(learned) < 0.75 * (1 - np.mean(straight))
+    assert 1 - np.mean(learned) < 0.6 * (1 - np.mean(straight))
 
 
 def test_every_strategy_solves_and_the_full_one_is_shorter_for_less_work(planner, problems):
