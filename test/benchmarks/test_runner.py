@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks import measure
-from benchmarks.__main__ import app
+from benchmarks.__main__ import SYSTEMS, app
 from benchmarks.measure import Row, command_seconds, data_folder, interleaved, optional, require
 
 
@@ -54,4 +54,4 @@ def test_rows_are_printed_and_written_and_what_is_missing_is_named(monkeypatch, 
 def test_an_unknown_benchmark_exits_2():
     result = CliRunner().invoke(app, ["boat"])
     assert result.exit_code == 2
-    assert "valid: arm, usv, wheel_leg" in result.stderr
+    assert f"unknown benchmark 'boat'; valid: {', '.join(SYSTEMS)}" in result.stderr
