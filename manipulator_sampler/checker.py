@@ -1,5 +1,7 @@
 """One problem, entered into a collision model: its start and goals, and the checks on the real shapes."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,6 +17,8 @@ from priorplan_core.arrays import Bools, Floats
 from priorplan_core.errors import InputError
 
 CHUNK = 4096  # configurations in one kernel call
+TURNED_GOALS = 4  # the nearest goals, which continuous joints may also reach the long way round
+SAME_GOAL = 0.01  # rad
 
 _NO_POSE = np.eye(4)
 
@@ -26,7 +30,15 @@ class Checker:
     nearest goal first, with `turns` taken off so that continuous joints stay small enough for float32.
     """
 
-    def __init__(self, robot: Robot, model: Model, scene: Scene, request: Request, seed: int) -> None:
+    def __init__(
+        self,
+        robot: Robot,
+        model: Model,
+        scene: Scene,
+        request: Request,
+        seed: int,
+        stopped: Callable[[], bool] = lambda: False,
+    ) -> None:
         self.scene, self.request, self.chain, self.world = scene, request, model.chain, model.world
         self.joint_names = model.chain.joint_names
         self.root_pose = _NO_POSE if request.root_pose is None else np.array(request.root_pose, np.float64)
@@ -39,7 +51,8 @@ class Checker:
         if request.upright is not None:
             self.upright_room = set_upright(model, request.upright, self.root_pose)
         self.turns, start = goals.start_of(self.chain, request, self.notes)
-        self.ends = self._free_ends(robot, start, seed)
+        self._candidates = goals.candidates(robot, self.chain, request, self.root_pose, start, seed, stopped)
+        self.ends = self._free_ends(start, stopped)
 
     @property
     def start(self) -> Floats:
@@ -84,6 +97,14 @@ class Checker:
         finally:
             self.world.tube = 0.0
 
+    def add_goals(self) -> None:
+        """Append more ways to a pose, and the long way round, for a search that has not reached a goal."""
+        turned = goals.other_ways(self.chain, self.ends[0], self.ends[1 : TURNED_GOALS + 1])
+        for goal in (*next(self._candidates, ()), *turned):
+            is_new = np.linalg.norm(self.ends[1:] - goal, axis=1).min() > SAME_GOAL
+            if is_new and len(self.ends) <= MAX_GOALS and self.free([goal + self.turns])[0]:
+                self.ends = np.vstack([self.ends, goal])
+
     def _rows(self, configurations: ArrayLike) -> Floats:
         rows = np.asarray(configurations, dtype=np.float64)
         if rows.ndim != 2 or rows.shape[1] != len(self.joint_names):
@@ -93,10 +114,10 @@ class Checker:
     def _within_limits(self, rows: Floats) -> Bools:
         return np.asarray(((rows >= self.chain.lower - 1e-9) & (rows <= self.chain.upper + 1e-9)).all(axis=1))
 
-    def _free_ends(self, robot: Robot, start: list[float], seed: int) -> Floats:
+    def _free_ends(self, start: list[float], stopped: Callable[[], bool]) -> Floats:
         """Return the start and the free goals among the first candidates that have any, or set `reason`."""
         first_blocked = None
-        for candidates in goals.candidates(robot, self.chain, self.request, self.root_pose, start, seed):
+        for candidates in self._candidates:
             ends = np.array([start, *candidates])
             free = np.empty(len(ends), dtype=bool)
             if proof.mark_free(self.world, ends, free):
@@ -112,10 +133,12 @@ class Checker:
             self.reason = f"the start {trouble}"
         elif first_blocked is not None:
             self.reason = f"the goal {self._trouble(first_blocked)}"
+        elif stopped():
+            self.reason = "time ran out before joint positions were found that reach the goal pose"
         else:
             self.reason = "no joint positions within the limits were found that reach the goal pose"
         return ends
 
     def _trouble(self, configuration: Floats) -> str:
         blocked = proof.mark_free(self.world, configuration[None].copy(), np.empty(1, dtype=bool))
-        return describe_contact(self._model, self.scene) if blocked else ""
+        return describe_contact(self._model, self.scene, self.request) if blocked else ""

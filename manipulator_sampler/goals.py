@@ -1,7 +1,7 @@
 """From a request's start and goals to configurations of the group."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from priorplan_core.errors import InputError, unknown_name
 START_TOLERANCE = 0.01  # rad or m outside its limits that a start is clamped, as an encoder may read
 GOAL_TOLERANCE = 1e-4  # the same for a goal, whose limit may have been rounded
 IK_ROUNDS = 24
+QUIET_ROUNDS = 8  # of those, in which joints that do not move the link stay where they start
 
 
 def start_of(chain: Chain, request: Request, notes: list[str]) -> tuple[Floats, list[float]]:
@@ -45,9 +46,18 @@ def _limited(
 
 
 def candidates(
-    robot: Robot, chain: Chain, request: Request, root_pose: Floats, start: list[float], seed: int
+    robot: Robot,
+    chain: Chain,
+    request: Request,
+    root_pose: Floats,
+    start: list[float],
+    seed: int,
+    stopped: Callable[[], bool],
 ) -> Iterator[list[list[float]]]:
-    """Yield lists of configurations that meet a goal, each nearest first. Pose goals give list after list."""
+    """Yield lists of configurations that meet a goal, each nearest first.
+
+    Pose goals give list after list, unless `stopped` says that time is up.
+    """
     if not request.goals:
         raise InputError("has no goal", "request", "goal_constraints")
     found: list[list[float]] = []
@@ -57,7 +67,7 @@ def candidates(
             poses.append(goal)
         else:
             positions = goal.positions if isinstance(goal, JointGoal) else _state(robot, request, goal)
-            found += _joint_goal(robot, chain, request, positions, start)
+            found.append(_joint_goal(robot, chain, request, positions, start))
     if not poses:
         yield sorted(found, key=lambda goal: math.dist(goal, start)) if len(found) > 1 else found
         return
@@ -67,8 +77,11 @@ def candidates(
     random = np.random.default_rng(seed)
     reachers = [Reacher(chain, goal, request.upright, root_pose) for goal in poses]
     for round_number in range(IK_ROUNDS):
+        centred, whole_group = round_number % 2 == 0, round_number >= QUIET_ROUNDS
         for reacher in reachers:
-            found += reacher.solutions(np.array(start), random, centred=round_number % 2 == 0).tolist()
+            if stopped():
+                return
+            found += reacher.solutions(np.array(start), random, centred, whole_group).tolist()
         yield sorted(found, key=lambda goal: math.dist(goal, start))
         found = []
 
@@ -86,22 +99,27 @@ def _is_independent(robot: Robot, name: str) -> bool:
 
 def _joint_goal(
     robot: Robot, chain: Chain, request: Request, positions: Mapping[str, float], start: list[float]
-) -> list[list[float]]:
-    """Return a joint goal, and for each continuous joint also the goal that is reached the long way round."""
+) -> list[float]:
+    """Return a joint goal, with each continuous joint going the short way round."""
     goal = start.copy()
     for name, position in positions.items():
         if name in chain.variables:
             goal[chain.variables[name]] = float(position)
     if not positions.keys() <= chain.variables.keys():
         _check_others(robot, chain, request, positions, goal)
-    continuous = [joint for joint in chain.continuous.tolist() if math.isfinite(goal[joint])]
-    for joint in continuous:
-        goal[joint] = start[joint] + math.remainder(goal[joint] - start[joint], math.tau)
-    found = [_limited(chain, goal, GOAL_TOLERANCE, "goal_constraints", [])]
-    for joint in continuous:
-        found.append(goal.copy())
-        found[-1][joint] -= math.copysign(math.tau, goal[joint] - start[joint])
-    return found
+    for joint in chain.continuous.tolist():
+        if math.isfinite(goal[joint]):
+            goal[joint] = start[joint] + math.remainder(goal[joint] - start[joint], math.tau)
+    return _limited(chain, goal, GOAL_TOLERANCE, "goal_constraints", [])
+
+
+def other_ways(chain: Chain, start: Floats, goals: Floats) -> Iterator[Floats]:
+    """Yield each of the goals (k, joints) with one continuous joint going the other way round."""
+    for goal in goals:
+        for joint in chain.continuous:
+            other = goal.copy()
+            other[joint] -= math.copysign(math.tau, goal[joint] - start[joint])
+            yield other
 
 
 def _check_others(

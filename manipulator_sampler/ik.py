@@ -91,12 +91,15 @@ class Reacher:
         self._joints = np.array([chain.frames[index][1:6] for index in chain.lineage(frame)], dtype=_JOINT)
         self._chain = chain
 
-    def solutions(self, start: Floats, random: np.random.Generator, centred: bool) -> Floats:
+    def solutions(
+        self, start: Floats, random: np.random.Generator, centred: bool, whole_group: bool = False
+    ) -> Floats:
         """Return distinct solutions (n, joints), each as near the start as whole turns can bring it.
 
-        They aim at the middle of the tolerances if `centred`, else only at being inside them.
+        They aim at the middle of the tolerances if `centred`, else only at being inside them. Joints
+        that do not move the link, such as a second arm's, leave the start only with `whole_group`.
         """
-        chain, moved = self._chain, self._joints["variable"]
+        chain, moved = self._chain, slice(None) if whole_group else self._joints["variable"]
         (lower, upper), tries = chain.preferred, np.tile(start, (SEEDS, 1))
         # The seeds spread out from the start, since the nearest solutions are the most wanted.
         anywhere = random.uniform(lower, upper, tries.shape)

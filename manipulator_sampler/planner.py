@@ -2,7 +2,7 @@
 
 import math
 import time
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from os import PathLike
 from threading import Event
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from manipulator_sampler.collision.model import Models
 from manipulator_sampler.problem import JointGoal, Request, Scene
 from manipulator_sampler.robot import Robot
 from manipulator_sampler.sampler import Sampler
-from manipulator_sampler.search.solver import Guide, Solver
+from manipulator_sampler.search.solver import Guide, Solver, is_over
 from manipulator_sampler.settings import PlannerSettings
 from manipulator_sampler.warm_up import tiny_problem
 from priorplan_core.arrays import Floats
@@ -100,10 +100,13 @@ class ArmPlanner:
         # Fitting a new shape happens once, and must not fail the plan that met it.
         time_limit = request.time_limit or settings.time_limit
         deadline = time.perf_counter() + time_limit
-        checker = Checker(self.robot, model, scene, request, seed)
+        stopped = partial(is_over, deadline, cancel)
+        checker = Checker(self.robot, model, scene, request, seed, stopped)
         guide = self._guide(sampler, checker, seed)
         if checker.reason:
-            return _failure(checker, checker.reason, began, "us")
+            return _failure(
+                checker, "cancelled" if cancel and cancel.is_set() else checker.reason, began, "us"
+            )
 
         solver.begin(checker, seed, guide, cancel)
         if not solver.solve(deadline):

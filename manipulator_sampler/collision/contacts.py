@@ -5,17 +5,19 @@ import numpy as np
 from manipulator_sampler.collision.model import Model
 from manipulator_sampler.collision.solids import outline
 from manipulator_sampler.collision.tables import BOX, TRIANGLE, UPRIGHT
-from manipulator_sampler.problem import Scene
+from manipulator_sampler.problem import Request, Scene
 from manipulator_sampler.shapes import Kind
 from priorplan_core.arrays import Floats
 
 MAX_CORNERS = 200  # of each hull, when measuring a depth
 
 
-def describe_contact(model: Model, scene: Scene) -> str:
+def describe_contact(model: Model, scene: Scene, request: Request) -> str:
     """Describe the contact that the last check of one configuration found."""
     contact = model.world.contact
     if contact["part"] == UPRIGHT:  # type: ignore[call-overload]
+        if request.upright is not None and request.upright.as_rotation_vector:
+            return "breaks the orientation constraint, or the tighter bound kept for a rotation vector"
         return "breaks the orientation constraint"
     part_index, other_index, with_obstacle = contact.item()[:3]  # type: ignore[attr-defined]
     part = model.parts[part_index]
@@ -33,8 +35,10 @@ def describe_contact(model: Model, scene: Scene) -> str:
     if depth < 0 and with_obstacle and part.padding > 0:
         inside = f"{-1000 * depth:.1f} mm from {name!r}, within its padding of {1000 * part.padding:.1f} mm"
         return f"is in collision: {part.body!r} is {inside}"
+    if depth < 0:
+        return f"is in collision: {part.body!r} is only {-1000 * depth:.2f} mm from {name!r}"
     about = "up to " if concave else ""
-    return f"is in collision: {part.body!r} is {about}{1000 * max(depth, 0):.1f} mm deep in {name!r}"
+    return f"is in collision: {part.body!r} is {about}{1000 * depth:.1f} mm deep in {name!r}"
 
 
 def _moved(points: Floats, pose: Floats) -> Floats:

@@ -114,6 +114,7 @@ class Solver:
                         return True
                 if self.stopped():
                     return False
+                self._add_goals()
         raise AssertionError
 
     def refine(self, deadline: float) -> Iterator[float]:
@@ -133,11 +134,17 @@ class Solver:
 
     def stopped(self) -> bool:
         """Tell whether time is up or the plan is cancelled."""
-        return time.perf_counter() > self._deadline or (self._cancel is not None and self._cancel.is_set())
+        return is_over(self._deadline, self._cancel)
 
     def best(self) -> tuple[Floats, float]:
         """Return the best path (n, joints), with its ends exactly as they were given, and its length."""
         return read_best(self.search, self._checker.ends, self._checker.chain.preferred)
+
+    def _add_goals(self) -> None:
+        self._checker.add_goals()
+        goals = self._checker.ends[1:]
+        self.search.goals.array[: len(goals)] = np.pad(goals, ((0, 0), (0, MAX_JOINTS - goals.shape[1])))
+        self.search.goal_count = len(goals)
 
     def _plant(self, attempt: Attempt) -> None:
         reach = proved_reach if attempt.shrink is None else loose_reach
@@ -168,8 +175,8 @@ class Solver:
             if outcome == birrt.WANTS_PROPOSALS and guide is not None:
                 self._propose(guide)
             done, before = world.work, done
-            is_over = done >= stop or done == before  # full trees do no more work
-            if outcome == birrt.BRIDGED and is_over:
+            is_spent = done >= stop or done == before  # full trees do no more work
+            if outcome == birrt.BRIDGED and is_spent:
                 return True
         return False
 
@@ -202,6 +209,11 @@ class Solver:
         while (outcome := repair.prove(search, SLICE)) == repair.PROVING and not self.stopped():
             pass
         return outcome == repair.PROVED
+
+
+def is_over(deadline: float, cancel: Event | None) -> bool:
+    """Tell whether the clock `time.perf_counter` has passed the deadline, or the plan is cancelled."""
+    return time.perf_counter() > deadline or (cancel is not None and cancel.is_set())
 
 
 def _new_tree() -> Tree:

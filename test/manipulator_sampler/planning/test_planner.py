@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.mesh_check import sampled
 from manipulator_sampler import shapes
+from manipulator_sampler.ik import Reacher
 from manipulator_sampler.planner import ArmPlanner
 from manipulator_sampler.problem import JointGoal, NamedGoal, Orientation, PoseGoal, Region, Scene
 from manipulator_sampler.search import birrt, solver
@@ -157,11 +158,28 @@ def test_a_continuous_joint_takes_the_short_way(crane):
     assert crane.planner.plan(Scene(), crane.request(start, goal)).path[:, 0] == pytest.approx([100, 101])
 
 
-def test_a_continuous_joint_goes_the_long_way_if_it_must():
+def test_a_continuous_joint_adds_no_turn_to_a_way_round(arm):
+    endless = {
+        name: joint._replace(kind="continuous", lower=-np.inf, upper=np.inf, soft_limits=None)
+        for name, joint in arm.robot.joints.items()
+        if name in ("panda_joint5", "panda_joint7")
+    }
+    planner = ArmPlanner(replace(arm.robot, joints=arm.robot.joints | endless), arm.planner.settings)
+    problems = solvable(arm, np.random.default_rng(3))
+    for _, (scene, request, _, _) in zip(range(40), problems, strict=False):
+        plan = planner.plan(scene, replace(request, time_limit=0.5))
+        if plan.success and planner._solver.search.world.work < solver.ATTEMPTS[0].work:
+            assert np.abs(plan.path[-1] - plan.path[0])[[4, 6]].max() <= np.pi
+
+
+@pytest.mark.parametrize("as_pose", [False, True])
+def test_a_continuous_joint_goes_the_long_way_if_it_must(as_pose):
     robot, _, request = tiny_problem()
     endless = robot.joints["swing"]._replace(kind="continuous", lower=-np.inf, upper=np.inf)
     scene = scene_of(pole=shapes.cylinder(0.01, 1, shapes.pose((0, 1, 0))))
-    request = replace(request, goals=(JointGoal({"swing": 2.5}),), upright=None)
+    turned = Orientation("arm", Rotation.from_rotvec([0, 0, 2.5]).as_matrix(), np.zeros(3))
+    goal = PoseGoal(None, turned) if as_pose else JointGoal({"swing": 2.5})
+    request = replace(request, goals=(goal,), upright=None)
     plan = ArmPlanner(replace(robot, joints={"swing": endless})).plan(scene, request)
     assert plan.path[[0, -1], 0] == pytest.approx([0, 2.5 - 2 * np.pi])
 
@@ -230,6 +248,29 @@ def test_pose_goals_are_met(rig, as_rotation_vector):
             assert (errors(reached[:3, :3], pose[:3, :3], as_rotation_vector) <= tolerance).all()
 
 
+def test_a_pose_goal_moves_another_branch_out_of_the_way(crane):
+    turned = np.array([np.pi / 2, 0, 0, 0, 0])
+    scene = scene_of(ball=shapes.sphere(0.02, crane.pose("antenna", turned) @ shapes.pose((0, 0, 0.43))))
+    goal = PoseGoal(None, Orientation("turret", crane.pose("turret", turned)[:3, :3], np.full(3, 1e-3)))
+    plan = crane.planner.plan(scene, crane.request(goal=goal))
+    assert plan.path[-1, 0] == pytest.approx(np.pi / 2, abs=1e-3)
+    assert crane.contact(scene, plan.path) is None
+
+
+def test_solving_for_poses_keeps_to_the_deadline_and_can_be_cancelled(arm, monkeypatch):
+    goal = PoseGoal(Region("panda_hand", np.zeros(3), shapes.sphere(0.01, shapes.pose((2, 0, 0)))), None)
+    request, cancel = replace(arm.request(), goals=(goal,) * 50), threading.Event()
+    assert arm.planner.plan(Scene(), replace(request, time_limit=1e-9)).reason.startswith("time ran out")
+    calls = []
+
+    def solutions(*_):
+        calls.append(cancel.set())
+        return np.empty((0, 7))
+
+    monkeypatch.setattr(Reacher, "solutions", solutions)
+    assert (arm.planner.plan(Scene(), request, cancel=cancel).reason, len(calls)) == ("cancelled", 1)
+
+
 def test_a_pose_out_of_reach_says_so(arm):
     goal = PoseGoal(Region("panda_hand", np.zeros(3), shapes.sphere(0.01, shapes.pose((2, 0, 0)))), None)
     assert "reach the goal pose" in arm.planner.plan(Scene(), arm.request(goal=goal)).reason
@@ -269,3 +310,9 @@ def test_a_tilted_start_is_refused(arm):
         arm.planner.plan(Scene(), arm.request(upright=upright)).reason
         == "the start breaks the orientation constraint"
     )
+
+
+def test_a_start_within_a_rotation_vector_tolerance_is_told_of_the_tighter_bound(arm):
+    leaning = arm.pose("panda_hand", arm.rest)[:3, :3] @ Rotation.from_rotvec([0.09, 0, 0]).as_matrix()
+    upright = Orientation("panda_hand", leaning, np.array([0.1, 0.1, np.pi]), as_rotation_vector=True)
+    assert "tighter bound" in arm.planner.plan(Scene(), arm.request(upright=upright)).reason
