@@ -1,6 +1,7 @@
 """What to plan: a scene and a request, as plain values."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -12,6 +13,7 @@ from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError
 
 SHAPE_ROW = np.dtype([("kind", "i8"), ("obstacle", "i8"), ("half_size", "f8", 3), ("pose", "f8", (4, 4))])
+_EXPECTED_SHAPE = "expected a finite pose, sizes of 0 or more, and triangles or points (n, 3)"
 
 
 class Cloud(NamedTuple):
@@ -76,8 +78,10 @@ class Scene:
             ):
                 broken.append(index)
         if broken:
-            problem = "expected a finite pose, sizes of 0 or more, and triangles or points (n, 3)"
-            raise InputError(problem, "scene", f"object {self.body_names()[broken[0]]!r}")
+            raise InputError(_EXPECTED_SHAPE, "scene", f"object {self.body_names()[broken[0]]!r}")
+        for name, padding in self.padding.items():
+            if not 0 <= padding < math.inf:
+                raise InputError(f"is {padding}; expected 0 m or more", "scene", f"padding of {name!r}")
 
     def body_names(self) -> list[str]:
         """Return the obstacles' names, then the clouds'."""
@@ -140,3 +144,27 @@ class Request:
     time_limit: float | None = None  # s; None: the planner's setting
     velocity_scaling: float = 1.0
     acceleration_scaling: float = 1.0
+
+    def __post_init__(self) -> None:
+        """Refuse what would silently switch off a check, a limit or the deadline."""
+        for thing in self.held:
+            if not all(map(_is_sound, thing.shapes)):
+                raise InputError(_EXPECTED_SHAPE, "request", f"held object {thing.name!r}")
+        if self.root_pose is not None and not np.isfinite(self.root_pose).all():
+            raise InputError("expected a finite pose", "request", "root_pose")
+        if self.upright is not None and not np.min(self.upright.tolerance) >= 0:
+            problem = f"has the tolerances {self.upright.tolerance}; expected 0 rad or more"
+            raise InputError(problem, "request", "upright")
+        if self.time_limit is not None and not self.time_limit >= 0:
+            raise InputError(f"is {self.time_limit}; expected a time in s", "request", "time_limit")
+        for name in ("velocity_scaling", "acceleration_scaling"):
+            if not 0 < (factor := getattr(self, name)) <= 1:
+                raise InputError(f"is {factor}; expected above 0 and at most 1", "request", name)
+
+
+def _is_sound(shape: Shape) -> bool:
+    if shape.mesh is not None and not (len(shape.mesh.faces) and shape.mesh.is_sound()):
+        return False
+    return bool(
+        np.isfinite(shape.pose).all() and 0 <= shape.half_size.min() <= shape.half_size.max() < np.inf
+    )

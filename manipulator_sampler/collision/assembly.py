@@ -135,7 +135,7 @@ def assemble(
     for part in parts:
         balls = _appended(ball_rows, [Ball(Vec(*ball[:3]), *ball[3:]) for ball in part.balls.tolist()])
         part_rows.append((part.geometry.solid.address, placement(part.pose), part.bound, balls))
-    reach = max((_reach_from_root(chain, part) for part in parts), default=1.0)
+    reach = reach_from_root(chain, parts)
     return Arm(
         joint_count=len(chain.joint_names),
         frames=Table.of(Frame, [_frame_row(frame) for frame in chain.frames]),
@@ -167,9 +167,14 @@ def _frame_row(frame: MovingFrame) -> Frame:
     return Frame(frame.parent, origin, frame.variable, frame.multiplier, frame.offset, frame.prismatic)
 
 
-def _reach_from_root(chain: Chain, part: Placed) -> float:
-    to_frame = sum(chain.frames[index].length for index in chain.lineage(part.frame))
-    return to_frame + math.hypot(*part.bound.centre) + part.bound.radius + part.padding
+def reach_from_root(chain: Chain, parts: Sequence[Placed]) -> float:
+    """Bound how far [m] the parts, with their padding, can get from the root."""
+
+    def reach(part: Placed) -> float:
+        to_frame = sum(chain.frames[index].length for index in chain.lineage(part.frame))
+        return to_frame + math.hypot(*part.bound.centre) + part.bound.radius + part.padding
+
+    return max(map(reach, parts), default=1.0)
 
 
 def _clusters(

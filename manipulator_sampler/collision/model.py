@@ -9,7 +9,7 @@ import numpy as np
 
 from manipulator_sampler.chain import Chain, build_chain
 from manipulator_sampler.collision import neighbours
-from manipulator_sampler.collision.assembly import Placed, SafeRange, assemble, place
+from manipulator_sampler.collision.assembly import Placed, SafeRange, assemble, place, reach_from_root, slack
 from manipulator_sampler.collision.solids import Geometry, prepare, shape_key
 from manipulator_sampler.collision.tables import Pair
 from manipulator_sampler.collision.world import enter_scene, make_room_for_bodies, new_world
@@ -22,9 +22,7 @@ from priorplan_core.errors import InputError, unknown_name
 Value = TypeVar("Value")
 
 OVERHANG = 0.024  # of the robot's length: how far its balls stand out
-BASE_INSET = (
-    0.0005  # m that a part which never moves may sink into an obstacle, as a base does into its table
-)
+BASE_INSET = 0.0005  # m that a part which never moves may sink into an obstacle, such as its table
 KEPT = 32  # entries in each cache
 
 
@@ -34,7 +32,8 @@ class Model:
     def __init__(
         self, chain: Chain, parts: Sequence[Placed], pairs: Mapping[Pair, SafeRange], scene: Scene
     ) -> None:
-        standing = [_inset(part) for part in parts if part.frame == 0]
+        depth = BASE_INSET + 2 * slack(chain, reach_from_root(chain, parts))
+        standing = [_inset(part, depth) for part in parts if part.frame == 0]
         self.chain, self.parts = chain, [*parts, *standing]
         exposed = [index for index, part in enumerate(self.parts) if part.frame > 0 or index >= len(parts)]
         self.world = new_world(assemble(chain, self.parts, exposed, pairs))
@@ -63,13 +62,16 @@ class Model:
         enter_scene(world, scene, root_pose)
 
 
-def _inset(part: Placed) -> Placed:
+def _inset(part: Placed, depth: float) -> Placed:
+    """Return a standing part, smaller by `depth` [m] and without padding, which its table would break."""
     corners = part.geometry.corners
     centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    scale = np.maximum(1 - BASE_INSET / np.maximum(corners.max(axis=0) - centre, 1e-9), 0.5)
+    scale = np.maximum(1 - depth / np.maximum(corners.max(axis=0) - centre, 1e-9), 0.5)
     shrink = np.diag([*scale, 1.0])
     shrink[:3, 3] = centre * (1 - scale)
-    return place(part.body, 0, part.pose @ shrink, part.geometry, part.padding)
+    padding = -min(depth, part.geometry.rounding)  # a pose cannot shrink a sphere
+    inset = place(part.body, 0, part.pose @ shrink, part.geometry, padding)
+    return inset._replace(corners=part.corners)  # a contact's depth is that of the true shape
 
 
 class Models:
@@ -114,10 +116,11 @@ class Models:
         ]
         allowed = dict.fromkeys(self._robot.allowed, True) | dict(scene.allowed)
         for thing in held:
+            where = "request", f"held object {thing.name!r}"
             if thing.link not in chain.links:
-                raise InputError(
-                    unknown_name("link", thing.link, chain.links), "request", f"held object {thing.name!r}"
-                )
+                raise InputError(unknown_name("link", thing.link, chain.links), *where)
+            if thing.name in chain.links:  # it would be excused from all that the link may touch
+                raise InputError("has the name of a link; give it another", *where)
             parts += [self._placed(chain, thing, thing.link, shape, scene) for shape in thing.shapes]
             # As in MoveIt, two things held by one link are not checked against each other.
             touching = {

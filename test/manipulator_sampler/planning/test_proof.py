@@ -1,11 +1,15 @@
 """The checks on the real shapes, against coal."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from manipulator_sampler import shapes
-from manipulator_sampler.problem import Cloud, HeldObject, Scene
+from manipulator_sampler.planner import ArmPlanner
+from manipulator_sampler.problem import Cloud, HeldObject, JointGoal, Orientation, Scene
+from manipulator_sampler.warm_up import tiny_problem
 from priorplan_core.errors import InputError
 
 
@@ -120,6 +124,29 @@ def test_a_base_may_stand_on_the_floor_but_not_in_it(crane):
         assert crane.planner.checker(scene, crane.request()).free([crane.rest])[0] == free
 
 
+@pytest.mark.parametrize("reach", [1, 30])
+@pytest.mark.parametrize("padding", [0.0, 0.01])
+@pytest.mark.parametrize(
+    "base",
+    [shapes.box((0.2, 0.2, 0.2), shapes.pose((0, 0, 0.1))), shapes.sphere(0.1, shapes.pose((0, 0, 0.1)))],
+)
+def test_any_base_may_stand_on_the_floor(base, padding, reach):
+    robot, _, request = tiny_problem()
+    tip = shapes.sphere(0.1, shapes.pose((reach, 0, 1)))
+    links = {"base": shapes.Body("base", (base,)), "arm": shapes.Body("arm", (tip,))}
+    planner = ArmPlanner(replace(robot, links=links))
+    request = replace(request, goals=(JointGoal({}),))
+    for top, reason in ((0.0, ""), (0.005, "the start is in collision: 'base' is 5.0 mm deep in 'thing0'")):
+        floor = shapes.box((3, 3, 0.1), shapes.pose((0, 0, top - 0.05)))
+        assert planner.checker(scene_of(floor, padding={"base": padding}), request).reason == reason
+
+
+def test_a_gap_too_small_to_prove_is_called_a_gap(crane):
+    # The turret's side is at y = -0.04.
+    scene = scene_of(shapes.sphere(0.01, shapes.pose((-0.02, -0.05005, 0.2))))
+    assert crane.planner.checker(scene, crane.request()).reason.endswith("is only 0.05 mm from 'thing0'")
+
+
 def test_a_scene_six_thousand_kilometres_away_gives_the_same_answers(rig):
     random = np.random.default_rng(4)
     scene, configurations = rig.clutter(random), rig.random(random, 2000)
@@ -166,3 +193,32 @@ def test_nothing_outside_the_limits_is_free(arm):
 def test_a_broken_obstacle_is_refused_and_not_skipped(thing):
     with pytest.raises(InputError, match="object 'thing0'"):
         scene_of(thing)
+    with pytest.raises(InputError, match="held object 'cup'"):
+        replace(tiny_problem()[2], held=(HeldObject("cup", "arm", (thing,)),))
+
+
+@pytest.mark.parametrize("padding", [-0.01, np.nan])
+def test_a_padding_that_would_hide_obstacles_is_refused(padding):
+    with pytest.raises(InputError, match="padding of 'arm'"):
+        Scene(padding={"arm": padding})
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("root_pose", shapes.pose((np.nan, 0, 0))),
+        ("upright", Orientation("arm", np.eye(3), np.array([np.nan, 0.1, 0.1]))),
+        ("time_limit", np.nan),
+        ("velocity_scaling", 2.0),
+        ("acceleration_scaling", 0.0),
+    ],
+)
+def test_a_value_that_would_switch_off_a_check_is_refused(field, value):
+    with pytest.raises(InputError, match=field):
+        replace(tiny_problem()[2], **{field: value})
+
+
+def test_a_held_object_cannot_pass_for_a_link(crane):
+    held = HeldObject("boom", "hook", (shapes.sphere(0.01, np.eye(4)),))
+    with pytest.raises(InputError, match="name of a link"):
+        crane.planner.checker(Scene(), crane.request(held=(held,)))
