@@ -11,6 +11,7 @@ SAMPLES = 1500
 CANDIDATES = 1200
 MAX_BALLS = 24
 REFINEMENTS = 12
+CHUNK = 20_000  # patches at once; a CAD mesh's long slivers make millions
 
 
 def fit_balls(triangles: Floats, overhang: float) -> Floats:
@@ -112,8 +113,9 @@ def _improved(excess: Floats, chosen: list[int]) -> list[int]:
 
 def _containing(patches: Floats, centres: Floats, depth: Floats) -> Floats:
     """Give each patch wholly to one ball. That makes the cover exact, whatever the fit was like."""
-    reach = np.max([cdist(patches[:, corner], centres) for corner in range(3)], axis=0)
-    owner = (reach - depth).argmin(axis=1)
-    used = np.unique(owner)
-    radii = np.array([reach[owner == ball, ball].max() for ball in used])
-    return np.column_stack([centres[used], radii, np.maximum(radii - depth[used], 0)])
+    radii = np.full(len(centres), -np.inf)
+    for chunk in np.array_split(patches, 1 + len(patches) // CHUNK):
+        reach = np.max([cdist(chunk[:, corner], centres) for corner in range(3)], axis=0)
+        owner = (reach - depth).argmin(axis=1)
+        np.maximum.at(radii, owner, reach[np.arange(len(chunk)), owner])
+    return np.column_stack([centres, radii, np.maximum(radii - depth, 0)])[radii >= 0]

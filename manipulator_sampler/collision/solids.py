@@ -102,6 +102,8 @@ def _hull_corners(points: Floats) -> Floats:
 
 def _is_convex(triangles: Floats, corners: Floats) -> bool:
     """Tell whether the triangles lie on their hull and cover it; an open bowl does only the first."""
+    from scipy.spatial import KDTree
+
     if len(corners) < 4:
         return True
     hull = _hull(corners)
@@ -109,11 +111,11 @@ def _is_convex(triangles: Floats, corners: Floats) -> bool:
     area = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1).sum() / 2
     if abs(area - hull.area) > 0.01 * hull.area:
         return False
-    planes = hull.equations
-    chunks = np.array_split(triangles.mean(axis=1), 1 + len(triangles) // 1000)
-    return all(
-        (chunk @ planes[:, :3].T + planes[:, 3]).max(axis=1).min() > -CONVEX_WITHIN for chunk in chunks
-    )
+    planes, middles = hull.equations, triangles.mean(axis=1)
+    # Most lie on the nearest facet, which spares a fine mesh from trying every triangle on every plane.
+    nearest = planes[KDTree(corners[hull.simplices].mean(axis=1)).query(middles)[1]]
+    doubtful = middles[(middles * nearest[:, :3]).sum(axis=1) + nearest[:, 3] <= -CONVEX_WITHIN]
+    return all((planes[:, :3] @ middle + planes[:, 3]).max() > -CONVEX_WITHIN for middle in doubtful)
 
 
 def _piece_tree(triangles: Floats) -> dict[str, Any]:

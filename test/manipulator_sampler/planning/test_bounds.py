@@ -1,5 +1,7 @@
 """The bounds that the proof rests on, against float64 and dense sampling."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import trimesh
@@ -7,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from manipulator_sampler.collision.assembly import levers
 from manipulator_sampler.collision.cover import fit_balls
+from manipulator_sampler.collision.solids import _is_convex
 from manipulator_sampler.native.lanes import sin_cos, spread
 from manipulator_sampler.problem import Scene
 from priorplan_core.kernel import kernel
@@ -82,3 +85,28 @@ def test_balls_cover_the_surface_closely(mesh):
     points = np.vstack([trimesh.sample.sample_surface(mesh, 5000, seed=0)[0], mesh.vertices])
     assert (cdist(points, balls[:, :3]) - balls[:, 3]).min(axis=1).max() <= 1e-12
     assert balls[:, 4].max() < 0.05
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_cad_tube_of_long_slivers_is_covered_in_little_memory():
+    tube = trimesh.creation.annulus(0.02, 0.03, 1.0, sections=200)
+    balls, peak = peak_megabytes(lambda: fit_balls(np.array(tube.triangles), 0.02))
+    assert (cdist(tube.vertices, balls[:, :3]) - balls[:, 3]).min(axis=1).max() <= 1e-12
+    assert peak < 120
+
+
+def test_a_fine_mesh_is_found_convex_in_little_memory_but_not_with_a_dent():
+    ball = trimesh.creation.icosphere(5, 0.1)
+    convex, peak = peak_megabytes(lambda: _is_convex(np.array(ball.triangles), np.array(ball.vertices)))
+    assert convex
+    assert peak < 30
+    dented = np.array(ball.vertices)
+    dented[0] *= 0.97
+    assert not _is_convex(dented[ball.faces], dented[1:])
