@@ -20,7 +20,7 @@ from wheel_leg_planner.ground import Profile
 from wheel_leg_planner.planner import Plan
 from wheel_leg_planner.robot import Robot, reach, wheel_centres
 from wheel_leg_planner.sim.course import Crossing
-from wheel_leg_planner.sim.rollout import ANGLES, PITCH, X, Z
+from wheel_leg_planner.sim.rollout import ANGLES, PITCH, TIME, X, Z
 
 LEG_COLOURS = {"front": ACCENT, "middle": GOOD, "rear": PLAN}
 PLANNER_STYLES = {
@@ -29,7 +29,7 @@ PLANNER_STYLES = {
     "optimizer": (GOOD, "-."),
     "locked": (OBSTACLE, ":"),
 }
-MAX_SNAPSHOTS = 40
+CLOSE_UPS, MAX_SNAPSHOTS = 4, 40
 FRAME_TICKS, MAX_FRAMES = 5, 400  # of an animation; a long run is played faster
 
 
@@ -47,10 +47,14 @@ def draw_plans(path: Path, terrain: Profile, plans: Sequence[Plan]) -> None:
 
 
 def draw_crossing(path: Path, robot: Robot, terrain: Profile, crossing: Crossing) -> None:
-    """Draw the robot along its run, and under it the measured leg angles with their keyframes."""
+    """Draw the first obstacle close up, the whole run, and the measured leg angles with their keyframes."""
     log = crossing.log
     with figure(path) as drawing:
-        side, angles = drawing.subplots(2, 1, sharex=True, height_ratios=(1, 1.2))
+        grid = drawing.add_gridspec(3, CLOSE_UPS, height_ratios=(1, 0.9, 1.1))
+        side = drawing.add_subplot(grid[1, :])
+        angles = drawing.add_subplot(grid[2, :], sharex=side)
+        side.tick_params(labelbottom=False)
+        _draw_close_ups([drawing.add_subplot(grid[0, k]) for k in range(CLOSE_UPS)], robot, terrain, crossing)
         _draw_ground(side, terrain)
         side.plot(log[:, X], log[:, Z], color=PLAN, linewidth=0.8, linestyle=":")
         for x in _snapshot_places(robot, crossing):
@@ -58,7 +62,7 @@ def draw_crossing(path: Path, robot: Robot, terrain: Profile, crossing: Crossing
         for plan in crossing.plans[:MAX_SNAPSHOTS]:
             label = f"{plan.obstacle.size:.2f} m {plan.obstacle.kind.replace('_', ' ')}"
             side.text(
-                plan.obstacle.x, 0.97, label, ha="center", va="top", transform=side.get_xaxis_transform()
+                plan.obstacle.x, 0.9, label, ha="center", va="bottom", transform=side.get_xaxis_transform()
             )
         side.set_aspect("equal", adjustable="datalim")
         _draw_keyframes(angles, crossing.plans)
@@ -140,6 +144,22 @@ def _draw_spreads(axes: Axes, spreads: Mapping[str, dict[str, float] | None]) ->
                 color=PLANNER_STYLES[name][0],
             )
     axes.margins(y=0.3)
+
+
+def _draw_close_ups(panels: Sequence[Axes], robot: Robot, terrain: Profile, crossing: Crossing) -> None:
+    log, half = crossing.log, 1.15 * reach(robot)
+    first, last = log[0, X], log[-1, X]
+    if crossing.plans and crossing.plans[0].success:
+        obstacle = crossing.plans[0].obstacle
+        first, last = obstacle.x - 0.75 * half, max(obstacle.far) + 0.75 * half
+    for axes, x in zip(panels, np.linspace(first, last, len(panels)), strict=True):
+        row = log[np.argmin(np.abs(log[:, X] - x))]
+        _draw_ground(axes, terrain)
+        _draw_robot(axes, robot, row)
+        axes.set(xlim=(row[X] - half, row[X] + half), ylim=(row[Z] - 0.75 * half, row[Z] + 0.45 * half))
+        axes.text(0.02, 0.98, f"{row[TIME]:.1f} s", va="top", transform=axes.transAxes)
+        axes.set_aspect("equal")
+        axes.set_axis_off()
 
 
 def _snapshot_places(robot: Robot, crossing: Crossing) -> list[float]:
