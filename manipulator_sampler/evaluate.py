@@ -115,12 +115,14 @@ def _compare(
 def summaries(results: Sequence[Mapping[str, Plan]]) -> dict[str, dict[str, Any]]:
     """Return each strategy's figures.
 
-    `near_best` is the time to a path within 5% of the shortest that any strategy found. A plan that never
-    got there counts with all its time, so the mean understates a slow strategy's.
+    With refinement, `near_best` is the time to a path within 5% of the shortest that any strategy found.
+    A plan that never got there counts with all its time, so the mean understates a slow strategy's.
     """
     figures = {name: summary([plans[name] for plans in results]) for name in results[0]}
     solved = [plans for plans in results if any(plan.success for plan in plans.values())]
-    for name in figures if solved and len(figures) > 1 else ():
+    if len(figures) == 1 or not any(len(plan.history) > 1 for plans in solved for plan in plans.values()):
+        return figures
+    for name in figures:
         reached, times = zip(*(_near_best(plans[name], _best_known(plans)) for plans in solved), strict=True)
         figures[name]["near_best"] = {
             "rate": fmean(reached),

@@ -55,5 +55,7 @@ def _draw_lengths(axes: Axes, results: Sequence[Mapping[str, Plan]]) -> None:
         )
     axes.axhline(NEAR_BEST, color="black", lw=0.6, ls=":")
     axes.set(xscale="log", xlabel="time, network included [ms]", ylabel="median length / best known")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
     axes.set_title(f"Length against time, {len(results)} problems")
     axes.legend(frameon=False)

@@ -25,7 +25,6 @@ from priorplan_core.export import export_network
 from priorplan_core.files import read_bytes
 from priorplan_core.networks import ModelCard
 from priorplan_core.settings import Settings
-from priorplan_core.workers import worker_count
 
 MODEL_NAME = "sampler.onnx"
 CHECKPOINT_EVERY = 1000  # updates
@@ -73,7 +72,7 @@ def train(
     source = Source(robot, hand.group, layout, seed, tuple(files))
     examples = gather(source, recipe.scenes, folder / "paths", origin, workers)
 
-    torch.set_num_threads(worker_count(workers))
+    torch.set_num_threads(1)  # on a busy machine, two threads that wait for each other are 20 times slower
     fitting = _Fitting(examples, layout, recipe, seed)
     losses = fitting.run(folder / "training.npz", origin | recipe.model_dump())
     trained_on = {
