@@ -33,15 +33,8 @@ from usv_dwa.sim.voyage import Voyage
 
 BARN_VESSEL = data_path("config/usv/barn.yaml")
 BARN_START, BARN_GOAL, BARN_TIME_LIMIT = (-2.25, 3.0), (-2.25, 13.0), 100.0
-# The best of a random search on every tenth world.
-PEER_TUNING = {
-    "horizon": 0.6,
-    "lookahead": 0.8,
-    "heading": 1.0,
-    "clearance": 0.2,
-    "velocity": 1.0,
-    "padding": 0.03,
-}
+# The best of 22 settings that a random search tried on every 16th world.
+PEER_TUNING = {"horizon": 0.564, "lookahead": 1.052, "heading": 0.187, "clearance": 0.041, "padding": 0.017}
 
 app = new_app("The boat on BARN, on the Imazu and DNV encounters, and against the clock.")
 

@@ -11,7 +11,7 @@ from usv_dwa.learn.search import constrained
 
 TINY = """
 search: {generations: 1, candidates: 4, cases: 1}
-tightening: {rounds: 1}
+stages: [{rounds: 1, learning_rate: 0.001, reward: {time: 0.5}}]
 learned: {rounds: 1, updates: 1, environments: 2, steps: 16, epochs: 2}
 paper: {observation: three_states, actions: discrete, rounds: 1, updates: 1, environments: 2, steps: 16}
 """

@@ -8,10 +8,12 @@ import math
 
 from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline, subkernel
-from usv_dwa.dwa.geometry import into_frame, norm, out_of_frame, rough_angle, single
+from usv_dwa.dwa.geometry import into_frame, norm, out_of_frame, rough_angle, single, wrapped
 from usv_dwa.dwa.state import BEARINGS, MAX_MARKS, MAX_POINTS, Helm, Motion
 
 MARKS_PER_CORNER = 12
+# Boat lengths of blind travel after which the way is fenced off, and at which the fence stands.
+FENCE_AFTER, FENCE_AT = 1.0, 2.4
 
 
 @inline
@@ -58,13 +60,31 @@ def mark_blind_spots(helm: Helm, now: Motion, points: Floats) -> None:
 
 
 @subkernel
+def fence_blind_travel(helm: Helm, now: Motion) -> None:
+    """Put marks across the way of a boat that backs or drifts out of its own view, so that it must look."""
+    spots, length = helm.blind_spots, helm.boat.length
+    dx, dy = now.x - spots.anchor_x, now.y - spots.anchor_y
+    if helm.cycles > 0 and norm(dx, dy) < FENCE_AFTER * length:
+        return
+    course = math.atan2(dy, dx)
+    if helm.cycles > 0 and abs(wrapped(course - now.yaw)) > 0.5 * helm.tuning.field_of_view:
+        steps = math.ceil(1.5 * FENCE_AT * length / helm.tuning.margin)
+        for k in range(min(steps + 1, MAX_MARKS - spots.count)):
+            angle = course + 2.4 * (k / steps - 0.5)
+            spots.x[spots.count] = spots.anchor_x + FENCE_AT * length * math.cos(angle)
+            spots.y[spots.count] = spots.anchor_y + FENCE_AT * length * math.sin(angle)
+            spots.count += 1
+    spots.anchor_x, spots.anchor_y = now.x, now.y
+
+
+@subkernel
 def add_blind_spots(helm: Helm, now: Motion) -> None:
-    """Add the marks to `helm.close`, but for any in the water that the boat itself is proving free."""
+    """Add the marks to `helm.close`, but for any within the margin, which would lower it for real points."""
     spots, cloud, cos, sin = helm.blind_spots, helm.close, math.cos(now.yaw), math.sin(now.yaw)
     bow, side = 0.5 * helm.boat.length, 0.5 * helm.boat.beam
     for k in range(min(spots.count, MAX_POINTS - cloud.count)):
         x, y = into_frame(spots.x[k] - now.x, spots.y[k] - now.y, cos, sin)
         gap = norm(max(abs(x) - bow, 0.0), max(abs(y) - side, 0.0))
-        if gap > 0.5 * helm.tuning.margin:
+        if gap > helm.tuning.margin:
             cloud.x[cloud.count], cloud.y[cloud.count] = x, y
             cloud.count += 1

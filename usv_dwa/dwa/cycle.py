@@ -6,7 +6,7 @@ from priorplan_core.arrays import Floats
 from priorplan_core.kernel import kernel, subkernel
 from usv_dwa.dwa import state
 from usv_dwa.dwa.arcs import arc_duration, clearance_range, score_arcs
-from usv_dwa.dwa.blind_spots import mark_blind_spots
+from usv_dwa.dwa.blind_spots import fence_blind_travel, mark_blind_spots
 from usv_dwa.dwa.colregs import keep_lookout
 from usv_dwa.dwa.detours import keep_clear
 from usv_dwa.dwa.dynamics import Flow, reachable, sail
@@ -36,6 +36,7 @@ def plan_cycle(
     `points` (n, 2) are the obstacles in view, in the world. With `observing`, also fill `helm.observation`.
     """
     remember(helm, measured, points)
+    fence_blind_travel(helm, measured)
     mark_blind_spots(helm, measured, points)
     helm.situation = paper_state(measured, points)
     _estimate_drift(helm, measured)

@@ -107,8 +107,10 @@ def _search_ever_wider(helm: Helm, now: Motion, weights: Weights) -> int:
     # A current that is strong for this boat calls for room to be set down while it turns.
     strong = max(norm(helm.drift.x, helm.drift.y) - 0.06 * helm.boat.max_speed, 0.0)
     leeway = 5 * strong / helm.boat.max_yaw_rate
+    # Far out on one side, a small grid could hold the way round the other side but not the rest of this one.
+    far_out = nearest_on_line(stretch, 0, last, now.x, now.y)[2] > 2 * reach
     for window in range(WINDOWS):
-        grid.side = _SMALL_SIDE if window == 0 else MAX_GRID_SIDE
+        grid.side = _SMALL_SIDE if window == 0 and not far_out else MAX_GRID_SIDE
         # A hull slips and drifts, so it looks first for a way with room to swing round.
         needed = swinging if window == 0 and helm.boat.has_hull else passable_radius(helm)
         grid.cell = min(needed / MIN_BLOCKED_CELLS, reach / 9) * 2 ** max(window - 1, 0)
@@ -120,7 +122,7 @@ def _search_ever_wider(helm: Helm, now: Motion, weights: Weights) -> int:
         grid.x, grid.y = goal_x + x, goal_y + y
         blocked = max(needed, MIN_BLOCKED_CELLS * grid.cell)
         wanted = max(blocked, swinging) + leeway + weights.safe_distance * reach
-        wide = window > 0 or nearest_on_line(stretch, 0, last, now.x, now.y)[2] > 3 * reach
+        wide = window > 0 or far_out
         prices = Prices(
             blocked,
             wanted,

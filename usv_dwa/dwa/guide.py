@@ -49,8 +49,14 @@ def turning_speed(helm: Helm, now: Motion) -> float:
     """Return the speed [m/s] for a boat whose guide leads astern, so that it turns about in little room."""
     x, y = point_along(helm.guide, min(helm.boat.reach, helm.aim_limit))
     ahead, aside = into_frame(x - now.x, y - now.y, math.cos(now.yaw), math.sin(now.yaw))
+    progress, creep = helm.progress, CREEP * helm.boat.max_speed
+    just_backed = (
+        progress.backings > 0 and (helm.time - progress.backing_until) * helm.boat.max_yaw_rate < math.pi
+    )
+    if just_backed and ahead < 2 * abs(aside):
+        return 0.1 * creep  # turn on the spot, or it would sail straight back into the same corner
     helm.turning_about = ahead < (2.0 if helm.turning_about else -0.1) * abs(aside)
-    return 2 * CREEP * helm.boat.max_speed if helm.turning_about else math.inf
+    return 2 * creep if helm.turning_about else math.inf
 
 
 @subkernel

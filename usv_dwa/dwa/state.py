@@ -168,6 +168,8 @@ class BlindSpots:
     count: int
     x: Annotated[Floats, float, MAX_MARKS]
     y: Annotated[Floats, float, MAX_MARKS]
+    anchor_x: float  # where the boat last went somewhere that it could see
+    anchor_y: float
     ranges: Annotated[Floats, float, BEARINGS + 1]  # m to the nearest point in view on each bearing
 
 
@@ -311,5 +313,6 @@ class Helm:
     memory: Memory
     blind_spots: BlindSpots
     near: Cloud  # what an arc could come close to
+    close_points: int  # how many in `close` are real points; marks of blind spots follow them
     close: Cloud  # what a stop could come close to
     grid: Grid

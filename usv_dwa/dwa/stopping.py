@@ -167,6 +167,7 @@ def look_around(helm: Helm, ships: Ships, now: Motion) -> float:
     boat, here = helm.boat, Motion(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     radius = _stopping_room(helm, now) + 0.5 * norm(boat.length, boat.beam) + helm.tuning.margin
     recall(helm.memory, now, radius, True, helm.close)
+    helm.close_points = helm.close.count
     add_blind_spots(helm, now)
     gap = _obstacle_clearance(helm.close, here, 0.5 * boat.length, 0.5 * boat.beam, _stopping_room(helm, now))
     gap = min(gap, _ship_clearance(helm, ships, now, here, 0.0))
@@ -239,13 +240,22 @@ def stop(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool) ->
     If that would now end inside the margin, as when something has only just come into view, or if asked to
     `back_off`, command whichever slow manoeuvre keeps the most room instead.
     """
+    if not _retreat(helm, ships, now, floor, back_off, False) and helm.close.count > helm.close_points:
+        # Hemmed in: never dodge a blind spot at the cost of a real obstacle, but hold station if possible.
+        helm.close.count = helm.close_points
+        _retreat(helm, ships, now, floor, back_off, True)
+
+
+@subkernel
+def _retreat(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool, swing_first: bool) -> bool:
+    """Command the best way of stopping, and tell whether it keeps the clearance."""
     boat, retreat, touching, best = helm.boat, helm.retreat, 0.1 * floor, -math.inf
     speed, yaw_rate, hold = retreat.speed, retreat.yaw_rate, retreat.until - helm.time
     if hold < 1e-9:
         speed, hold = 0.0, helm.tuning.period
         yaw_rate = _braking_turn(helm, yaw_rate, retreat.from_speed, now.surge)
     swinging = False  # whether that is the better way to lie stopped here
-    for swing in (False, True):
+    for swing in (swing_first, not swing_first):
         outcome = _try(helm, ships, now, Trial(speed, yaw_rate, hold, swing), touching)
         if _worth(outcome, floor) > best:
             swinging = swing
@@ -253,7 +263,7 @@ def stop(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool) ->
             if swing and _has_stopped(helm, now):
                 helm.yaw_rate = _swinging_turn(helm, now.yaw, helm.drift.x, helm.drift.y)
         if outcome.least >= floor and not back_off:
-            return
+            return True
     for turning_times in (0.15, 0.5, 1.4):
         for ahead in (0.0, 1.0, -1.0):
             for aside in (0.0, 1.0, -1.0, 0.3, -0.3):
@@ -267,6 +277,7 @@ def stop(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool) ->
                 if worth > best:
                     best = worth
                     _command(helm, now, trial)
+    return best >= floor
 
 
 @inline

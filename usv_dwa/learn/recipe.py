@@ -54,15 +54,12 @@ class Ppo(Settings):
     hidden: tuple[int, ...] = Field((64, 64), min_length=1, description="units in each layer")
 
 
-class Tightening(Settings):
-    """More rounds for `learned`, at a lower price of time.
+class Stage(Settings):
+    """More rounds for `learned`, with a reward of their own."""
 
-    By then it is quicker than `fixed`; these rounds spend that lead on keeping closer to the route.
-    """
-
-    rounds: int = Field(16, ge=0, le=10000)
-    learning_rate: float = Field(8e-4, gt=0, le=0.1, description="at first; it falls as before")
-    reward: Reward = Reward(time=0.85, progress=1.3)
+    rounds: int = Field(ge=0, le=10000)
+    learning_rate: float = Field(gt=0, le=0.1, description="at first; it falls as before")
+    reward: Reward
 
 
 class Recipe(Settings):
@@ -71,5 +68,9 @@ class Recipe(Settings):
     reward: Reward = Reward()
     search: Search = Search()
     learned: Ppo = Ppo()
-    tightening: Tightening = Tightening()
+    # After its first rounds `learned` is quicker than `fixed`. A lower price of time spends that lead on
+    # keeping closer to the route.
+    stages: tuple[Stage, ...] = (
+        Stage(rounds=16, learning_rate=8e-4, reward=Reward(time=0.85, progress=1.3)),
+    )
     paper: Ppo | None = Field(None, description="by default, config/usv/paper.yaml")

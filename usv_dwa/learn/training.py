@@ -15,7 +15,7 @@ from priorplan_core.files import write_text
 from priorplan_core.networks import ModelCard
 from priorplan_core.paths import data_path
 from usv_dwa.dwa.state import Weights
-from usv_dwa.learn.recipe import Ppo, Recipe
+from usv_dwa.learn.recipe import Ppo, Recipe, Stage
 from usv_dwa.learn.search import search_weights
 from usv_dwa.plots import plot_learning_curves
 from usv_dwa.policy import LAYOUTS, ConstantWeights, Policy, model_name
@@ -80,13 +80,12 @@ def _train_network(
         start = start._replace(clearance=1.0, line=1.0)
     if (setup.observation == "rich") != (method == "learned"):
         raise InputError(f"{setup.observation!r} is the other policy's", place=f"{method}.observation")
-    stages = [(setup.rounds, setup.learning_rate, recipe.reward)]
-    if method == "learned":
-        stages += [(recipe.tightening.rounds, recipe.tightening.learning_rate, recipe.tightening.reward)]
+    later = recipe.stages if method == "learned" else ()
+    stages = [Stage(rounds=setup.rounds, learning_rate=setup.learning_rate, reward=recipe.reward), *later]
     rounds = [
-        Round(rate, reward)
-        for count, first_rate, reward in stages
-        for rate in np.linspace(first_rate, setup.final_learning_rate, count).tolist()
+        Round(rate, stage.reward)
+        for stage in stages
+        for rate in np.linspace(stage.learning_rate, setup.final_learning_rate, stage.rounds).tolist()
     ]
     card = ModelCard(
         system="usv",
@@ -97,7 +96,7 @@ def _train_network(
             "reward": recipe.reward.model_dump(),
             "ppo": setup.model_dump(),
             "start": list(start),
-            "tightening": recipe.tightening.model_dump() if method == "learned" else None,
+            "stages": [stage.model_dump() for stage in later],
         },
         command=command,
         seed=seed,

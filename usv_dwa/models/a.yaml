@@ -1,11 +1,11 @@
-# Made by: priorplan usv train --out DIR --config tiny.yaml --seed 0
+# Made by: priorplan usv train --out DIR --seed 0
 format_version: 1
 heading: 1.0
-clearance: 0.909
-velocity: 8.982
-line: 4.314
-safe_distance: 0.225
-horizon: 1.356
+clearance: 0.919
+velocity: 4.653
+line: 4.886
+safe_distance: 0.229
+horizon: 1.577
 lookahead: 0.5
 detour: 1.0
 shadow: 1.0

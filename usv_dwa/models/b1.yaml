@@ -1,11 +1,11 @@
-# Made by: priorplan usv train --out DIR --config tiny.yaml --seed 0
+# Made by: priorplan usv train --out DIR --seed 0
 format_version: 1
 heading: 1.0
-clearance: 0.909
-velocity: 8.982
-line: 4.314
-safe_distance: 0.225
-horizon: 1.356
+clearance: 0.95
+velocity: 5.227
+line: 5.868
+safe_distance: 0.223
+horizon: 1.438
 lookahead: 0.5
 detour: 1.0
 shadow: 1.0

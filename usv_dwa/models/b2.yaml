@@ -1,11 +1,11 @@
-# Made by: priorplan usv train --out DIR --config tiny.yaml --seed 0
+# Made by: priorplan usv train --out DIR --seed 0
 format_version: 1
 heading: 1.0
-clearance: 0.261
+clearance: 0.118
 velocity: 1.0
-line: 3.556
-safe_distance: 0.338
-horizon: 1.561
+line: 4.255
+safe_distance: 0.157
+horizon: 1.587
 lookahead: 0.5
 detour: 1.0
 shadow: 1.0

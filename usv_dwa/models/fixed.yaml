@@ -1,11 +1,11 @@
-# Made by: priorplan usv train --out DIR --config tiny.yaml --seed 0
+# Made by: priorplan usv train --out DIR --seed 0
 format_version: 1
 heading: 1.0
-clearance: 0.22
-velocity: 0.802
-line: 3.744
-safe_distance: 0.191
-horizon: 0.83
-lookahead: 0.124
-detour: 0.48
-shadow: 1.462
+clearance: 0.111
+velocity: 0.583
+line: 2.004
+safe_distance: 0.14
+horizon: 0.878
+lookahead: 0.395
+detour: 0.273
+shadow: 2.787
