@@ -124,3 +124,9 @@ def test_an_ambiguous_heightmap_names_the_cause(tmp_path, grid):
     ]:
         with pytest.raises(InputError, match=message):
             load_terrain(tmp_path / name, grid=settings)
+
+
+@pytest.mark.parametrize("obstacle", [("step_up", 0.5, 0.3), ("trench", -0.2, 0.5)])
+def test_an_obstacle_under_the_starting_robot_is_refused(course, as_csv, obstacle):
+    with pytest.raises(InputError, match=f"at x = {obstacle[1]:.1f}. m is under the robot"):
+        load_terrain(as_csv(course(obstacle, end=6, spacing=0.005)))

@@ -12,9 +12,9 @@ from priorplan_core.errors import InputError
 from priorplan_core.files import FilePath, read_bytes
 from priorplan_core.settings import Settings
 from priorplan_core.tables import MAX_ROWS, read_table
-from wheel_leg_planner.detector import RUN_UP
+from wheel_leg_planner.detector import RUN_UP, detect
 from wheel_leg_planner.formats.urdf import load_robot
-from wheel_leg_planner.ground import Profile
+from wheel_leg_planner.ground import Profile, ground_around
 from wheel_leg_planner.robot import Robot, reach, scale
 
 MAX_LENGTH = 2000.0  # m
@@ -45,7 +45,17 @@ def load_terrain(path: FilePath, robot: Robot | None = None, grid: GridSettings 
     check_start(robot, profile, 0.0, path)
     if profile.x[-1] <= (least := RUN_UP * scale(robot)):
         raise InputError(f"ends at x = {profile.x[-1]:g}; it must go past {least:g} m", path)
+    _check_footing(robot, profile, path)
     return profile
+
+
+def _check_footing(robot: Robot, profile: Profile, path: FilePath) -> None:
+    """Refuse an obstacle between the wheels at the start: planners look only ahead of the front ones."""
+    axle = reach(robot) - robot.wheel_radius
+    found = detect(robot, ground_around(robot, profile, 0.0), -2 * axle)
+    if found is not None and -axle < found.x < axle - robot.wheel_radius and found.size > robot.wheel_radius:
+        problem = f"{found.description} is under the robot, which starts at x = 0"
+        raise InputError(f"{problem}; shift x so that it lies beyond {RUN_UP * scale(robot):.2f} m", path)
 
 
 def check_profile(profile: Profile, source: FilePath, place: Callable[[int], str]) -> None:
