@@ -7,10 +7,10 @@ import numpy as np
 
 from priorplan_core.arrays import Floats
 from wheel_leg_planner.controller import RESET_SHARE
-from wheel_leg_planner.detector import MARGIN, detect
+from wheel_leg_planner.detector import detect
 from wheel_leg_planner.ground import Profile, ground_around
-from wheel_leg_planner.planner import ARRIVAL, STOPPING, Plan, Planner
-from wheel_leg_planner.robot import START_ANGLES, State, reach, scale
+from wheel_leg_planner.planner import ARRIVAL, STOPPING, Plan, Planner, in_the_way
+from wheel_leg_planner.robot import START_ANGLES, State, scale
 from wheel_leg_planner.trajectory import Trajectory, steady
 
 LOOK_PERIOD = 0.1  # s between looks at the ground, while driving
@@ -32,7 +32,7 @@ def next_order(planner: Planner, profile: Profile, state: State, angles: Floats,
     """
     robot, size, speed = planner.robot, scale(planner.robot), planner.cruise_speed
     obstacle = detect(robot, ground_around(robot, profile, state.x), state.x)
-    if obstacle is None or obstacle.x > goal_x + reach(robot) + MARGIN * size:
+    if obstacle is None or not in_the_way(robot, obstacle, goal_x):
         return Order(steady(START_ANGLES, speed, resets_legs=True), goal_x)
 
     distance = obstacle.start_x - state.x

@@ -10,9 +10,18 @@ from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError
 from priorplan_core.files import FilePath
 from wheel_leg_planner.check import fault, measure
-from wheel_leg_planner.detector import MARGIN, Obstacle, detect
+from wheel_leg_planner.detector import MARGIN, RUN_UP, Obstacle, detect
 from wheel_leg_planner.formats.urdf import load_robot
-from wheel_leg_planner.ground import BEHIND, SAMPLES, SPACING, Ground, Profile, ground_around, index_at
+from wheel_leg_planner.ground import (
+    BEHIND,
+    EDGE_HEIGHT,
+    SAMPLES,
+    SPACING,
+    Ground,
+    Profile,
+    ground_around,
+    index_at,
+)
 from wheel_leg_planner.policy import MODELS, Policy
 from wheel_leg_planner.robot import LEGS, START_ANGLES, Robot, State, reach, scale
 from wheel_leg_planner.settings import PlannerSettings
@@ -20,6 +29,9 @@ from wheel_leg_planner.trajectory import ACCELERATION, Ends, Keyframes, Trajecto
 
 ARRIVAL = 0.03  # m from the start of a crossing within which the robot is there, on the reference robot
 STOPPING = 0.3  # m that a robot at cruising speed is given to stop in, likewise
+WIDEST = 0.96  # of shoulder spacing + leg length, from rim to rim of a trench
+
+_RIM = 4  # samples beyond a trench's edge, where the ground gives the level of its rim
 
 
 class Plan(NamedTuple):
@@ -108,12 +120,13 @@ class Planner:
         return plan._replace(planning_time=time.perf_counter() - began)
 
     def plan_course(self, profile: Profile) -> list[Plan]:
-        """Plan each obstacle from x = 0 on, as far as the first that is refused."""
+        """Plan each obstacle from x = 0 to the goal, as far as the first that is refused."""
         plans = [self.plan(profile)]
         while plans[-1] is not None and plans[-1].success:
             obstacle = plans[-1].obstacle
             plans.append(self.plan(profile, State(x=max(obstacle.target_x, *obstacle.far))))
-        return [plan for plan in plans if plan is not None]
+        goal_x = goal_of(self.robot, profile)
+        return [plan for plan in plans if plan is not None and in_the_way(self.robot, plan.obstacle, goal_x)]
 
     def _choose(self, ground: Ground, obstacle: Obstacle, ends: Ends, blocked_x: float) -> Plan:
         if self.settings.planner == "locked":
@@ -142,6 +155,16 @@ class Planner:
         )
 
 
+def goal_of(robot: Robot, terrain: Profile) -> float:
+    """Return where [m] a run over this terrain ends."""
+    return float(terrain.x[-1]) - RUN_UP * scale(robot)
+
+
+def in_the_way(robot: Robot, obstacle: Obstacle, goal_x: float) -> bool:
+    """Return whether the front wheels meet the obstacle before the body's centre is at `goal_x` [m]."""
+    return obstacle.x <= goal_x + reach(robot) + MARGIN * scale(robot)
+
+
 def cruise_speed(robot: Robot, settings: PlannerSettings) -> float:
     """Return the speed [m/s] between obstacles: one from which a refused robot stops short of the edge."""
     stoppable = math.sqrt(2 * ACCELERATION * STOPPING * scale(robot)) * 2 * settings.cruise_share
@@ -163,9 +186,12 @@ def _refusal(robot: Robot, ground: Ground, obstacle: Obstacle, blocked_x: float)
     if not lands and blocked_x < obstacle.clear_x + 2 * ground.spacing:
         return f"something stands between the wheel tracks at x = {blocked_x:.2f} m"
     hidden = obstacle.kind == "step_down" and ground.unseen[:, index_at(ground, far) + 2].any()
-    largest = robot.shoulder_spacing + robot.leg_length if obstacle.kind == "trench" else 1.2 * limb
+    is_trench = obstacle.kind == "trench"
+    largest = WIDEST * (robot.shoulder_spacing + robot.leg_length) if is_trench else 1.2 * limb
     if obstacle.size > largest and not hidden:
         return f"{obstacle.description} is beyond the robot, whose limit is {largest:.2f} m"
+    if is_trench and (rim := _rim_width(robot, ground, obstacle)) > largest:
+        return f"{obstacle.description} is {rim:.2f} m wide at its rim; the robot's limit is {largest:.2f} m"
     if lands:
         return ""
     if hidden or obstacle.clear_is_unseen:
@@ -173,3 +199,16 @@ def _refusal(robot: Robot, ground: Ground, obstacle: Obstacle, blocked_x: float)
             f"the landing is unseen: no ground is known after x = {far if hidden else obstacle.clear_x:.2f} m"
         )
     return f"no room to land after {obstacle.description}: the next edge is at x = {obstacle.clear_x:.2f} m"
+
+
+def _rim_width(robot: Robot, ground: Ground, trench: Obstacle) -> float:
+    """Return a trench's width [m] at the top; its size is measured half-way down.
+
+    The check would let a wheel roll up a leaning wall, on which a real one slips into the trench.
+    """
+    samples = 0
+    for height, near, far in zip(ground.height, trench.near, trench.far, strict=True):
+        across = height[max(index_at(ground, near) - _RIM, 0) : index_at(ground, far) + _RIM + 1]
+        below = across < min(across[0], across[-1]) - EDGE_HEIGHT * scale(robot) / 2
+        samples = max(samples, int(np.count_nonzero(below)))
+    return samples * ground.spacing

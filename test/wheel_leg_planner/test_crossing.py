@@ -154,3 +154,25 @@ def test_the_same_seed_gives_the_same_episodes_in_any_order(robot):
         [e._replace(planning_time=0) for e in run_episodes(experiment, n, workers=1)] for n in (1, 2)
     )
     assert few == more[::2]
+
+
+def test_a_trench_whose_leaning_walls_widen_its_rim_is_refused(planner, course):
+    crossing = cross(course(("trench", 2.5, 0.7), end=6.5, spacing=0.1), planner)
+    assert "0.80 m wide at its rim" in crossing.reason
+    assert crossing.log[:, X].max() + 0.837 < 2.4
+    assert cross(course(("trench", 2.5, 0.6), end=6.5, spacing=0.1), planner).success
+
+
+def test_one_empty_row_of_a_coarse_file_is_no_pit(planner, course):
+    terrain = course(end=5, spacing=0.1)
+    terrain.height[:, 30] = np.nan
+    crossing = cross(terrain, planner)
+    assert crossing.success
+    assert np.abs(crossing.log[:, PITCH]).max() < 0.01
+
+
+def test_what_lies_past_the_goal_is_not_planned_for(planner, course):
+    terrain = course(("step_up", 2.0, 0.2), end=6, spacing=0.05)
+    terrain.height[:, -2:] = np.nan
+    for plans in (planner.plan_course(terrain), cross(terrain, planner).plans):
+        assert [plan.planner for plan in plans] == ["learned"]

@@ -8,10 +8,9 @@ import numpy as np
 
 from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError
-from wheel_leg_planner.detector import RUN_UP
-from wheel_leg_planner.ground import PIT_DEPTH, SMALL_HOLE, Profile
+from wheel_leg_planner.ground import PIT_DEPTH, SMALL_HOLE, SPACING, Profile
 from wheel_leg_planner.navigator import LOOK_PERIOD, next_order
-from wheel_leg_planner.planner import Plan, Planner
+from wheel_leg_planner.planner import Plan, Planner, goal_of
 from wheel_leg_planner.robot import Robot, scale
 from wheel_leg_planner.sim.rollout import FAILURES, PROGRESS, TIME, YAW, Outcome, accelerations
 from wheel_leg_planner.sim.simulator import PATIENCE, Simulator, World
@@ -55,11 +54,6 @@ def cross(terrain: Profile, planner: Planner | None = None, friction: float = 0.
     return drive(simulator, planner, lambda: terrain, goal_of(planner.robot, terrain))
 
 
-def goal_of(robot: Robot, terrain: Profile) -> float:
-    """Return where [m] a run over this terrain ends."""
-    return float(terrain.x[-1]) - RUN_UP * scale(robot)
-
-
 def drive(simulator: Simulator, planner: Planner, look: Callable[[], Profile], goal_x: float) -> Crossing:
     """Drive to `goal_x` [m] over the ground that `look` shows."""
     plans: list[Plan] = []
@@ -88,13 +82,16 @@ def solid_ground(robot: Robot, terrain: Profile) -> Profile:
     Small holes are bridged. A long one is as low as the ground after it if that is a drop, else a pit.
     """
     heights, size = terrain.height.copy(), scale(robot)
+    # As in the planner, a seen sample speaks for some of the way to its neighbour.
+    shares = np.clip(np.diff(terrain.x, append=terrain.x[-1]), SPACING * size, 5 * SPACING * size) / 2
     for side in heights:
         seen = np.flatnonzero(~np.isnan(side))
         missing = np.flatnonzero(np.isnan(side))
         after = np.searchsorted(seen, missing)
         near, far = seen[np.maximum(after - 1, 0)], seen[np.minimum(after, len(seen) - 1)]
         width, drop = terrain.x[far] - terrain.x[near], side[near] - side[far]
-        small = (width <= SMALL_HOLE * robot.wheel_radius + 0.04 * size) & (after < len(seen))
+        unseen = width - shares[near] - shares[far - 1]
+        small = (unseen <= SMALL_HOLE * robot.wheel_radius + SPACING * size) & (after < len(seen))
         filled = np.where(drop > width / 2, side[far], np.minimum(side[near], side[far]) - PIT_DEPTH * size)
         side[missing] = np.where(small, np.interp(terrain.x[missing], terrain.x[seen], side[seen]), filled)
     new_bin = np.diff(np.floor(terrain.x / (FINEST * size))) > 0
