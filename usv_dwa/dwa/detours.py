@@ -122,16 +122,16 @@ def _search_ever_wider(helm: Helm, now: Motion, weights: Weights) -> int:
         grid.x, grid.y = goal_x + x, goal_y + y
         blocked = max(needed, MIN_BLOCKED_CELLS * grid.cell)
         wanted = max(blocked, swinging) + leeway + weights.safe_distance * reach
-        wide = window > 0 or far_out
         prices = Prices(
             blocked,
             wanted,
             weights.detour / reach,
             3 * reach,
-            2.0 if wide else 1.15,
+            2.0 if window > 0 or far_out else 1.15,
             reach / 3,
             weights.shadow * reach,
             reach,
+            math.copysign(1.0, boat_y) * far_out,
         )
         draw(grid, helm.memory, now, detour.path, prices)
         outcome = search(grid, now.x, now.y, stretch, prices, detour.path)

@@ -21,6 +21,7 @@ _BORDER = 2
 _CELL_BITS = 18
 _HIDDEN = 2.0  # a factor on water that is probably more of the obstacle
 _TURNING = 2.5  # the extra price of water just abeam
+_OTHER_SIDE = 4.0  # a factor on water across the route from a committed boat
 _CROWDING = 6.0  # the extra price of the narrowest water that is passable at all
 
 
@@ -35,6 +36,7 @@ class Prices(NamedTuple):
     corridor: float  # m: how far "away" is
     shadow: float  # m behind an obstacle within which hidden water costs more
     turning: float  # m from the boat within which water off its bow costs more
+    side: float  # positive if the boat is committed to port of the route, negative to starboard, else 0
 
 
 @inline
@@ -106,6 +108,9 @@ def _price(grid: Grid, column: int, row: int, route: Polyline, prices: Prices) -
     off_route = min(nearest_on_line(route, 0, route.count - 1, x, y)[2], prices.far)
     crowded = max(prices.wanted - clearance, 0.0) / (prices.wanted - prices.blocked)
     price = (1 + prices.off_route * off_route) * (1 + _CROWDING * crowded**2)
+    last = route.count - 1
+    if prices.side * into_frame(x - route.x[last], y - route.y[last], grid.cos, grid.sin)[1] < -grid.cell:
+        price *= _OTHER_SIDE
     bearing, away = _sight(grid, float(column), float(row))
     if 0 < (away - grid.horizon[bearing]) * grid.cell < prices.shadow:
         price *= _HIDDEN
