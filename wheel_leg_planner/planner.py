@@ -115,6 +115,7 @@ class Planner:
             speed = self.cruise_speed
         if obstacle.x > profile.x[-1] - 2 * ground.spacing and obstacle.x < profile.blocked_x - size:
             return None
+        obstacle = _with_room_for_next(robot, obstacle)
         ends = crossing_ends(robot, obstacle, x, speed, np.asarray(angles, np.float64), self.cruise_speed)
         plan = self._choose(ground, obstacle, ends, profile.blocked_x)
         return plan._replace(planning_time=time.perf_counter() - began)
@@ -177,6 +178,15 @@ def crossing_ends(
     """Return the ends of a crossing from `x` [m], after which the robot can stop before whatever follows."""
     room = max(obstacle.clear_x - obstacle.target_x - reach(robot) - MARGIN * scale(robot), 0.0)
     return Ends(x, speed, angles, obstacle.target_x, min(cruise, math.sqrt(ACCELERATION * room)))
+
+
+def _with_room_for_next(robot: Robot, obstacle: Obstacle) -> Obstacle:
+    """End the crossing early, once the rear wheels are over, if the next obstacle needs the run-up."""
+    if obstacle.clear_is_unseen:
+        return obstacle
+    landed = max(obstacle.far) + reach(robot) + 1.5 * MARGIN * scale(robot)
+    next_start = obstacle.clear_x - RUN_UP * scale(robot)
+    return obstacle._replace(target_x=min(obstacle.target_x, max(next_start, landed)))
 
 
 def _refusal(robot: Robot, ground: Ground, obstacle: Obstacle, blocked_x: float) -> str:

@@ -176,3 +176,9 @@ def test_what_lies_past_the_goal_is_not_planned_for(planner, course):
     terrain.height[:, -2:] = np.nan
     for plans in (planner.plan_course(terrain), cross(terrain, planner).plans):
         assert [plan.planner for plan in plans] == ["learned"]
+
+
+def test_a_crossing_leaves_a_run_up_for_the_next(planner, course):
+    crossing = cross(course(("step_up", 2.0, 0.3), ("step_up", 4.1, 0.3)), planner)
+    assert crossing.success, crossing.reason
+    assert crossing.log[-1, Z] == pytest.approx(0.6 + STANDING, abs=0.04)
