@@ -130,7 +130,7 @@ def plot_comparison(path: FilePath, scenario: Scenario, runs: Mapping[Method, Ru
         chart.legend(frameon=False)
         inconsistency.set(xlabel="along the route [m]", ylabel="PI")
         for name, axes in weights.items():
-            axes.set(xlabel="time [s]", ylabel=_PLOTTED_WEIGHTS[name], yscale="log")
+            axes.set(xlabel="time [s]", ylabel=_PLOTTED_WEIGHTS[name], ylim=(0, None))
 
 
 def plot_bench(path: FilePath, methods: Mapping[str, Mapping[str, Any]]) -> None:
