@@ -33,7 +33,9 @@ def ring(x, radius):
 def test_it_finds_the_way_round(sail, patrol, footprints, obstacle):
     run = sail(LINE, obstacle, current=(0.0, 0.3))
     assert run.success
-    assert shapely.distance(footprints(run.track, patrol), obstacle).min() > 1.0
+    assert (
+        shapely.distance(footprints(run.track, patrol), obstacle).min() > 0.1 * patrol.length
+    )  # half the margin
 
 
 def test_it_commits_to_one_side_of_a_wall_dead_ahead(sail):

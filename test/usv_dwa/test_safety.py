@@ -3,7 +3,7 @@ import pytest
 import shapely
 
 from priorplan_core.errors import InputError
-from usv_dwa import Motion, OtherShip, Planner, Route, load_vessel, simulate
+from usv_dwa import Motion, OtherShip, Planner, Route, load_policy, load_vessel, simulate
 from usv_dwa.policy import HIGHEST, LOWEST, Policy
 from usv_dwa.sim.cases import TUNING, outline, random_case
 
@@ -34,6 +34,10 @@ def test_no_weights_cause_a_collision(footprints, name):
         gap = shapely.distance(footprints(run.track, vessel), outline(case.land, 0.0)).min()
         assert gap > 0.25 * 0.2 * vessel.length
         assert run.min_clearance == pytest.approx(gap, abs=0.05 * vessel.length)
+
+
+def test_a_boat_wedged_between_two_rocks_does_not_wait_to_drift_ashore():
+    assert not simulate(random_case(2028, 997), policy=load_policy("fixed")).collided
 
 
 def test_with_no_safe_command_it_stops_and_counts_the_rejections():

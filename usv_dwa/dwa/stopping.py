@@ -257,9 +257,9 @@ def _retreat(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool
     swinging = False  # whether that is the better way to lie stopped here
     for swing in (swing_first, not swing_first):
         outcome = _try(helm, ships, now, Trial(speed, yaw_rate, hold, swing), touching)
-        if _worth(outcome, floor) > best:
+        if _worth(outcome, floor, helm.tuning.margin) > best:
             swinging = swing
-            best, helm.speed, helm.yaw_rate = _worth(outcome, floor), speed, yaw_rate
+            best, helm.speed, helm.yaw_rate = _worth(outcome, floor, helm.tuning.margin), speed, yaw_rate
             if swing and _has_stopped(helm, now):
                 helm.yaw_rate = _swinging_turn(helm, now.yaw, helm.drift.x, helm.drift.y)
         if outcome.least >= floor and not back_off:
@@ -269,7 +269,7 @@ def _retreat(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool
             for aside in (0.0, 1.0, -1.0, 0.3, -0.3):
                 speed, yaw_rate = ahead * CREEP * boat.max_speed, aside * boat.max_yaw_rate
                 trial = Trial(speed, yaw_rate, turning_times * _turning_time(helm), swinging)
-                worth = _worth(_try(helm, ships, now, trial, touching), floor)
+                worth = _worth(_try(helm, ships, now, trial, touching), floor, helm.tuning.margin)
                 if back_off and worth >= floor and (ahead or aside):
                     # The roomiest manoeuvre may lead straight back, so each attempt favours different ones.
                     whim = math.sin(helm.progress.backings * (2.4 * ahead + 5.1 * aside + 1.3))
@@ -281,8 +281,13 @@ def _retreat(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool
 
 
 @inline
-def _worth(outcome: Outcome, floor: float) -> float:
-    """Rank trials: those that keep the margin by where they end, then by clearance or time to contact."""
+def _worth(outcome: Outcome, floor: float, margin: float) -> float:
+    """Rank trials: those that keep the clearance, those that touch nothing, then by time to contact.
+
+    Where a trial ends counts too, or a boat would drift ashore sooner than pass close on its way out.
+    """
     if outcome.least >= floor:
         return floor + outcome.final
-    return outcome.least if outcome.least >= 0.1 * floor else -1 / outcome.time
+    if outcome.least >= 0.1 * floor:
+        return floor * (outcome.least + 0.5 * min(outcome.final, 2 * margin)) / (floor + margin)
+    return -1 / outcome.time
