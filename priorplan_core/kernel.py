@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
+from llvmlite.binding import Linkage
+from numba.core import caching, codegen, compiler
 from numba.cpython import mathimpl
 from numba.np.math import mathimpl as numpy_mathimpl
 
@@ -66,7 +67,28 @@ def _options() -> dict[str, Any]:
 
 
 def _compile(function: Callable[..., Any]) -> Any:
-    return numba.njit(nogil=True, _nrt=True, **_options())(function)
+    return numba.njit(nogil=True, _nrt=True, pipeline_class=_Compiler, **_options())(function)
+
+
+class _SealedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Machine code that calls its own copy of each callee.
+
+    Otherwise it calls whichever copy the process loaded first. Copies can round differently, so the run that
+    compiled a kernel would not give the same result as the runs that load it.
+    """
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        super()._optimize_final_module()
+
+
+class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _SealedLibrary(self.state.targetctx.codegen(), "kernel")
+        self.state.library.enable_object_caching()
 
 
 def _register(function: Function, forceinline: bool) -> Function:
