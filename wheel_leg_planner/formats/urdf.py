@@ -1,15 +1,18 @@
 """A wheel-legged robot's figures from its URDF."""
 
 import math
+from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError, shown
 from priorplan_core.files import FilePath, read_xml
 from priorplan_core.paths import data_path
+from wheel_leg_planner.path import rotation
 from wheel_leg_planner.robot import START_ANGLES, TARGET_ANGLES, Robot, leg_range
 
 TOLERANCE = 1e-3  # within which two legs' figures count as equal
@@ -18,28 +21,46 @@ LIDAR_HEIGHT = 0.35  # m above the body's front, unless there is a link named "l
 
 class _Leg(NamedTuple):
     name: str
+    parts: tuple[str, str, str]  # the names of its axle joint, its link and its wheel's link
     x: float
     y: float
     limits: list[float]  # rad, lower and upper
     figures: dict[str, float]  # the fields of Robot that all legs share
 
 
+class Description(NamedTuple):
+    """A robot's figures, with the names that ROS knows its parts by. Sixes are in the order of LEG_NAMES."""
+
+    robot: Robot
+    body: str  # a link
+    shoulders: tuple[str, ...]  # joints
+    axles: tuple[str, ...]
+    legs: tuple[str, ...]  # links
+    wheels: tuple[str, ...]
+    mounts: dict[str, Floats]  # the (4, 4) pose in the body of each link that is fixed to it, and its own
+
+
 def load_robot(path: FilePath | None = None) -> Robot:
     """Read a URDF with the structure of urdf/wheel_leg.urdf, whatever its names; by default that file."""
+    return load_description(path).robot
+
+
+def load_description(path: FilePath | None = None) -> Description:
+    """Read a robot as `load_robot` does, and keep its names."""
     if path is None:
-        return _reference_robot()
+        return _reference()
     try:
-        return _robot(read_xml(path))
+        return _description(read_xml(path))
     except InputError as error:
         raise InputError(error.problem, path, error.place) from None
 
 
 @cache
-def _reference_robot() -> Robot:
-    return load_robot(data_path("urdf/wheel_leg.urdf"))
+def _reference() -> Description:
+    return load_description(data_path("urdf/wheel_leg.urdf"))
 
 
-def _robot(root: Element) -> Robot:
+def _description(root: Element) -> Description:
     shoulders = [joint for joint in root.findall("joint") if _axle(root, joint) is not None]
     if len(shoulders) != 6 or len({_link_name(joint, "parent") for joint in shoulders}) != 1:
         raise InputError(
@@ -49,10 +70,34 @@ def _robot(root: Element) -> Robot:
     legs = sorted((_leg(root, joint) for joint in shoulders), key=lambda leg: (leg.y < 0, -leg.x))
     _check_alike(legs)
     body = _link(root, shoulders[0], "parent")
+    mounts = _mounts(root, body.get("name", ""))
+    names = zip(*((leg.name, *leg.parts) for leg in legs), strict=True)
+    return Description(_robot(body, legs, mounts), body.get("name", ""), *names, mounts=mounts)
+
+
+def _mounts(root: Element, body: str) -> dict[str, Floats]:
+    neighbours = defaultdict(list)
+    for joint in root.findall("joint[@type='fixed']"):
+        neighbours[_link_name(joint, "parent")].append((joint, "child"))
+        neighbours[_link_name(joint, "child")].append((joint, "parent"))
+    mounts, pending = {body: np.eye(4)}, [body]
+    for link in pending:
+        for joint, end in neighbours[link]:
+            if (other := _link_name(joint, end)) not in mounts:
+                pose = np.eye(4)
+                pose[:3, :3] = rotation(np.array(_numbers(joint, "origin", "rpy", 3, "0 0 0")))
+                pose[:3, 3] = _origin(joint)
+                mounts[other] = mounts[link] @ (pose if end == "child" else np.linalg.inv(pose))
+                pending.append(other)
+    return mounts
+
+
+def _robot(body: Element, legs: list[_Leg], mounts: dict[str, Floats]) -> Robot:
     length, width, height = _positive(body, "collision/geometry/box", "size", 3)
     _expect(body, "collision/origin", "xyz", [0, 0, 0], "the box is centred between the middle shoulders")
-    mounts = [joint for joint in root.findall("joint") if _link_name(joint, "child") == "lidar"]
-    lidar = _origin(mounts[0]) if mounts else [length / 2, 0, height / 2 + LIDAR_HEIGHT]
+    lidar = (
+        mounts["lidar"][:3, 3].tolist() if "lidar" in mounts else [length / 2, 0, height / 2 + LIDAR_HEIGHT]
+    )
     ranges = {
         f"{name}_{end}": limit
         for name, leg in zip(("front", "middle", "rear"), legs, strict=False)
@@ -103,7 +148,8 @@ def _leg(root: Element, shoulder: Element) -> _Leg:
         "max_wheel_rate": _positive(axle, "limit", "velocity")[0],
     }
     limits = [_numbers(shoulder, "limit", end)[0] for end in ("lower", "upper")]
-    return _Leg(shoulder.get("name", ""), x, y, limits, figures)
+    parts = axle.get("name", ""), leg.get("name", ""), wheel.get("name", "")
+    return _Leg(shoulder.get("name", ""), parts, x, y, limits, figures)
 
 
 def _check_alike(legs: list[_Leg]) -> None:
