@@ -12,7 +12,7 @@ endif
 
 # Tests use a sourced ROS, else the community wheels, else they skip what needs ROS.
 ENV := .venv-test
-EXTRAS := train,ompl,test
+EXTRAS := train,cluster,ompl,test
 ifdef ROS_DISTRO
 ROS := sourced
 ENV := .venv-$(ROS_DISTRO)

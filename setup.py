@@ -10,6 +10,7 @@ SHARED_FOLDERS = ["config", "urdf"]
 
 DEPENDENCIES = [
     "casadi>=3.7",
+    "cloudpickle>=3",
     "defusedxml>=0.7",
     "joblib>=1.4",
     "matplotlib>=3.6",
@@ -30,6 +31,7 @@ DEPENDENCIES = [
     "toppra>=0.6",
     "trimesh>=4.6",
     "typer>=0.16",
+    "viser>=1.1,<1.2",  # priorplan_core/replay.py stands in for its server
     "xacro>=2",
 ]
 
@@ -50,6 +52,7 @@ COLCON = [f"colcon-{part}" for part in ("ros", "bash", "output", "package-select
 
 EXTRAS = {
     "train": ["gymnasium>=1", "onnx>=1.17", "scikit-learn>=1.4", "stable-baselines3>=2.6", "torch>=2.6"],
+    "cluster": ["distributed>=2025.1"],
     "ompl": ["ompl>=2"],
     "test": [
         "coal",
