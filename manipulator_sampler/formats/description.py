@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from manipulator_sampler.formats.documents import read_document
-from manipulator_sampler.formats.limits import with_limits
+from manipulator_sampler.formats.limits import with_follower_limits, with_limits
 from manipulator_sampler.formats.srdf import with_srdf, without_srdf
 from manipulator_sampler.formats.urdf import read_urdf
 from manipulator_sampler.robot import Robot
@@ -37,4 +37,6 @@ def load_robot(
         robot = without_srdf(robot)
     else:
         robot = with_srdf(robot, read_document(srdf, "SRDF", xacro_args or {}))
-    return robot if joint_limits is None else with_limits(robot, read_yaml(joint_limits), joint_limits)
+    if joint_limits is not None:
+        robot = with_limits(robot, read_yaml(joint_limits), joint_limits)
+    return with_follower_limits(robot)

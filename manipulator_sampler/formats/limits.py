@@ -59,6 +59,26 @@ def with_limits(robot: Robot, values: Any, source: FilePath) -> Robot:
     return replace(robot, joints=joints)
 
 
+def with_follower_limits(robot: Robot) -> Robot:
+    """Return the robot with each mimic joint's limits among the soft limits of its leader.
+
+    They are soft, and count only where they leave some room, since grippers' files often contradict
+    themselves.
+    """
+    joints = dict(robot.joints)
+    for follower in robot.joints.values():
+        if follower.mimic is None or not follower.mimic.multiplier:
+            continue
+        leader, (_, multiplier, offset) = joints[follower.mimic.joint], follower.mimic
+        own = follower.soft_limits or (follower.lower, follower.upper)
+        lowest, highest = sorted((limit - offset) / multiplier for limit in own)
+        lower, upper = before = leader.soft_limits or (leader.lower, leader.upper)
+        narrowed = max(lower, lowest), min(upper, highest)
+        if leader.kind != "continuous" and narrowed != before and narrowed[0] < narrowed[1]:
+            joints[leader.name] = leader._replace(soft_limits=narrowed)
+    return replace(robot, joints=joints)
+
+
 def _limited(joint: Joint, given: _JointLimits) -> Joint:
     # Stock files write 0 for a limit that is not known.
     velocity = given.has_velocity_limits and given.max_velocity

@@ -87,7 +87,7 @@ def read_problem(
         at_start = Frames(robot, start.completed_by(current), now.fixed)
         attach(request.start_state, objects, at_start, request_folder, "start_state")
         held = tuple(objects.held.values())
-        motion = _request(request, at_start, held)
+        motion = read_request(request, at_start, held)
     with located(scene_source):
         if held:
             carried = [part for item in held for part in moved(item.shapes, at_start.links[item.link])]
@@ -111,7 +111,10 @@ def _clouds(
     return tuple(clouds)
 
 
-def _request(message: messages.MotionPlanRequest, frames: Frames, held: tuple[HeldObject, ...]) -> Request:
+def read_request(
+    message: messages.MotionPlanRequest, frames: Frames, held: tuple[HeldObject, ...]
+) -> Request:
+    """Return the motion that a request asks for. `frames` holds the robot at its start."""
     robot, (positions, root_pose) = frames.robot, frames.state
     for field, value in (
         ("trajectory_constraints", message.trajectory_constraints.constraints),

@@ -22,8 +22,10 @@ JOINT_KINDS = ("revolute", "continuous", "prismatic", "fixed")
 MAX_LINKS = 1000
 
 
-def read_urdf(document: Document) -> tuple[dict[str, Body], dict[str, Joint]]:
-    """Return the links, root first, and the joints, parents first."""
+def read_urdf(
+    document: Document, link_shapes: Mapping[str, tuple[Shape, ...]] | None = None
+) -> tuple[dict[str, Body], dict[str, Joint]]:
+    """Return the links, root first, and the joints, parents first. `link_shapes` replace all <collision>s."""
     with located(document.source):
         link_elements, joint_elements = _by_name(document.root, "link"), _by_name(document.root, "joint")
         if not 0 < len(link_elements) <= MAX_LINKS:
@@ -36,6 +38,9 @@ def read_urdf(document: Document) -> tuple[dict[str, Body], dict[str, Joint]]:
         root, ordered = _tree(list(link_elements), joints)
         joints = {joint.name: joint._replace(mimic=_leader(joint, joints)) for joint in ordered}
     for name in (root, *(joint.child for joint in ordered)):
+        if link_shapes is not None:
+            links[name] = Body(name, link_shapes.get(name, ()))
+            continue
         with located(document.source, f"link {name!r}"):
             collisions = link_elements[name].findall("collision")
             links[name] = Body(name, tuple(_shape(element, document.folder) for element in collisions))
