@@ -3,8 +3,9 @@
 import itertools
 from collections.abc import Iterator
 from functools import cache
+from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -56,15 +57,35 @@ class Geometry(BaseModel):
         return group, "" if len(frames) == len(self.frames) else "its mimic joints differ"
 
 
+class Decoder(Protocol):
+    """What the sampler uses of a `Network`."""
+
+    @property
+    def card(self) -> Any:
+        """The model file's metadata."""
+
+    @property
+    def path(self) -> FilePath:
+        """The name to give in errors."""
+
+    def __call__(self, *inputs: Floats32) -> list[Floats32]:
+        """Return the paths for the grids, the postures and the latents."""
+
+
 class Misfit(InputError):
     """A model is for another robot."""
 
 
 class LearnedSampler:
-    """Samples for one `group` of a robot from a model file; by default ours, for the Panda's kinematics."""
+    """Samples for one `group` of a robot from a model file; by default ours, for the Panda's kinematics.
 
-    def __init__(self, robot: Robot, path: FilePath | None = None) -> None:
-        self.network = network = _shipped_network() if path is None else Network(path, "arm")
+    In place of a file it takes a ready network, which may run in another process.
+    """
+
+    def __init__(self, robot: Robot, path: FilePath | Decoder | None = None) -> None:
+        if isinstance(path, str | PathLike):
+            path = Network(path, "arm")
+        self.network = network = path or _shipped_network()
         try:
             geometry = Geometry.model_validate(network.card.fits)
             self.layout = Layout.model_validate(network.card.inputs)
@@ -128,7 +149,7 @@ class LearnedSampler:
             raise InputError("does not match its metadata; make models with `arm train`", self.network.path)
 
 
-def load_sampler(robot: Robot, path: FilePath | None) -> LearnedSampler | None:
+def load_sampler(robot: Robot, path: FilePath | Decoder | None) -> LearnedSampler | None:
     """Return a file's sampler, or without a file the shipped one if that fits."""
     try:
         return LearnedSampler(robot, path)

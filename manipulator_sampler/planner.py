@@ -128,6 +128,10 @@ class ArmPlanner:
             True, "", checker.joint_names, path, length, took, first, search, used, notes, tuple(history)
         )
 
+    def trees(self) -> tuple[Floats, Floats]:
+        """Return the edges (n, 2, joints) of the last search's trees: the start's, then the goals'."""
+        return self._solver.trees()
+
     def _guide(self, sampler: Sampler | None, checker: Checker, seed: int) -> Guide | None:
         if sampler is not None and sampler.fits(checker):
             return Guide(sampler.batches(checker, seed), *self._guidance)

@@ -44,8 +44,9 @@ class Scene:
     # Whether a pair of links, held objects, obstacles or clouds may touch. It overrides the SRDF.
     allowed: Mapping[frozenset[str], bool] = field(default_factory=dict)
     padding: Mapping[str, float] = field(default_factory=dict)  # m that a link keeps from obstacles
+    checks_standing: bool = True  # check the links that the group does not move; MoveIt does not
     shape_rows: np.ndarray = field(init=False, repr=False)  # (n,) SHAPE_ROW: the same numbers in one array
-    rules: bytes = field(init=False, repr=False)  # a digest of `allowed` and `padding`
+    rules: bytes = field(init=False, repr=False)  # a digest of the three fields above
     meshes: tuple[tuple[int, Shape], ...] = field(init=False, repr=False)  # each with its obstacle's index
 
     def __post_init__(self) -> None:
@@ -58,6 +59,7 @@ class Scene:
         rules = (
             sorted((sorted(pair), may) for pair, may in self.allowed.items()),
             sorted(self.padding.items()),
+            self.checks_standing,
         )
         object.__setattr__(self, "rules", hashlib.sha256(repr(rules).encode()).digest())
         meshes = [(index, s) for index, body in enumerate(self.obstacles) for s in body.shapes if s.mesh]

@@ -33,7 +33,7 @@ class Model:
         self, chain: Chain, parts: Sequence[Placed], pairs: Mapping[Pair, SafeRange], scene: Scene
     ) -> None:
         depth = BASE_INSET + 2 * slack(chain, reach_from_root(chain, parts))
-        standing = [_inset(part, depth) for part in parts if part.frame == 0]
+        standing = [_inset(part, depth) for part in parts if part.frame == 0 and scene.checks_standing]
         self.chain, self.parts = chain, [*parts, *standing]
         exposed = [index for index, part in enumerate(self.parts) if part.frame > 0 or index >= len(parts)]
         self.world = new_world(assemble(chain, self.parts, exposed, pairs))

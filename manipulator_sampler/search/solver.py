@@ -140,6 +140,16 @@ class Solver:
         """Return the best path (n, joints), with its ends exactly as they were given, and its length."""
         return read_best(self.search, self._checker.ends, self._checker.chain.preferred)
 
+    def trees(self) -> tuple[Floats, Floats]:
+        """Return the edges (n, 2, joints) of the start's tree and of the goals'."""
+        turns = self._checker.turns
+
+        def edges(tree: Tree) -> Floats:
+            points, parents = tree.points.array[: tree.count, : len(turns)], tree.parents.array[: tree.count]
+            return np.asarray(np.stack([points[parents], points], axis=1)[parents != state.NONE] + turns)
+
+        return edges(self.search.start_tree), edges(self.search.goal_tree)
+
     def _add_goals(self) -> None:
         self._checker.add_goals()
         goals = self._checker.ends[1:]
