@@ -15,7 +15,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 
 import typer
 
-from priorplan_core.errors import EXIT_BAD_INPUT, EXIT_NO_PLAN, InputError
+from priorplan_core.errors import EXIT_BAD_INPUT, EXIT_NO_PLAN, InputError, printable
 
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
@@ -29,6 +29,12 @@ Workers = Annotated[int | None, typer.Option("--workers", min=1, help="Processes
 Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw the result into this file.")]
 Out = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write the result to this file.")]
 OutDir = Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the results into this folder.")]
+Cluster = Annotated[
+    str | None, typer.Option("--cluster", metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
+]
+Replay = Annotated[
+    Path | None, typer.Option("--replay", metavar="FILE.html", help="Write a 3-D replay that opens offline.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
@@ -86,7 +92,7 @@ def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) ->
     from rich.table import Column, Table
     from rich.text import Text
 
-    cells = [[Text(str(cell)) for cell in row] for row in rows]
+    cells = [[Text(printable(str(cell))) for cell in row] for row in rows]
     titles = header or [""] * max(map(len, cells), default=0)
     columns = (Column(Text(title), overflow="fold") for title in titles)
     table = Table(*columns, show_header=bool(header), box=None, pad_edge=False)

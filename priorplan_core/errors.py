@@ -1,6 +1,7 @@
 """The error for input that cannot be used. Valid input without a plan is a result, not an error."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from os import PathLike
 
@@ -23,7 +24,25 @@ class InputError(ValueError):
         self.problem, self.source, self.place = problem, str(source), place
 
     def __str__(self) -> str:
-        return ": ".join(part for part in (self.source, self.place, self.problem) if part)
+        return printable(": ".join(part for part in (self.source, self.place, self.problem) if part))
+
+
+@contextmanager
+def located(source: str | PathLike[str], place: str = "") -> Iterator[None]:
+    """Give an InputError from the block the source and place that it lacks."""
+    try:
+        yield
+    except InputError as error:
+        if error.source and error.source != str(source):  # in a file that this one refers to
+            raise InputError(str(error), source, place) from None
+        raise InputError(error.problem, source, ", ".join(filter(None, (place, error.place)))) from None
+
+
+def printable(text: str) -> str:
+    """Return text with its control characters as escapes, so that a name cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
 
 
 def shown(value: object) -> str:
@@ -35,7 +54,8 @@ def shown(value: object) -> str:
 def unknown_name(what: str, name: object, valid: Iterable[str]) -> str:
     """Describe an unknown name, with the nearest valid one and the list of them."""
     names = list(valid)
-    nearest = get_close_matches(str(name)[:MAX_VALUE_LENGTH], names, n=1)
-    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    by_lower_case = {valid_name.lower(): valid_name for valid_name in names}
+    nearest = get_close_matches(str(name)[:MAX_VALUE_LENGTH].lower(), by_lower_case, n=1)
+    hint = f" (did you mean {by_lower_case[nearest[0]]!r}?)" if nearest else ""
     listed = ", ".join(names[:MAX_NAMES_LISTED]) + (", ..." if len(names) > MAX_NAMES_LISTED else "")
     return f"unknown {what} {shown(name)}{hint}; valid: {listed or 'none'}"

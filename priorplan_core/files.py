@@ -3,23 +3,31 @@
 import json
 import re
 import secrets
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
-from priorplan_core.errors import InputError, shown
+from priorplan_core import yaml_values
+from priorplan_core.errors import InputError, located, shown
+from priorplan_core.yaml_values import MAX_NESTING
 
 FilePath: TypeAlias = str | PathLike[str]
 
 MAX_FILE_BYTES = 64 * 2**20
-MAX_NESTING = 64
-MAX_YAML_VALUES = 2_000_000  # with aliases expanded
+MAX_LINES = 1_000_100  # of a table: a million rows, and what stands above them
+MAX_JSON_VALUES = 5_000_000
+MAX_XML_TAGS = 2_000_000
+
+_JSON_TEXT = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 
 
 def read_bytes(path: FilePath, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -43,20 +51,51 @@ def read_text(path: FilePath) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError("not UTF-8 text; save it as UTF-8", path, f"line {line}") from None
+        raise InputError(
+            "not UTF-8 text; save or export it as plain text in UTF-8", path, f"line {line}"
+        ) from None
+
+
+def read_lines(path: FilePath) -> list[str]:
+    """Return the lines of a table in a UTF-8 file, whatever their endings."""
+    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"more than the limit of {MAX_LINES:,} lines", path)
+    return text.split("\n")
 
 
 def read_json(path: FilePath) -> Any:
     """Return the value in a JSON file."""
     text = read_text(path)
+    if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+        raise InputError(f"more than the limit of {MAX_JSON_VALUES:,} values", path)
     try:
-        return json.loads(text)
+        value = json.loads(text, object_pairs_hook=_json_object)
     except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg}", path, f"line {error.lineno}") from None
+        found = shown(text[error.pos : error.pos + 20]) if text[error.pos :] else "the end of the file"
+        raise InputError(
+            f"not valid JSON: {error.msg}; found {found}", path, f"line {error.lineno}"
+        ) from None
+    except InputError as error:
+        raise InputError(error.problem, path) from None
     except ValueError:
         raise InputError("holds a number with too many digits", path) from None
     except RecursionError:
-        raise InputError("nested too deeply", path) from None
+        raise InputError(_TOO_DEEP, path) from None
+    brackets = _JSON_TEXT.sub("", text).encode().translate(bytes.maketrans(b"{}", b"[]"), _NOT_BRACKETS)
+    for _ in range(MAX_NESTING):
+        brackets = brackets.replace(b"[]", b"")  # the innermost level
+    if brackets:
+        raise InputError(_TOO_DEEP, path)
+    return value
+
+
+def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values = dict(pairs)
+    if len(values) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise InputError(f"{shown(name)} is given twice in one object")
+    return values
 
 
 def read_xml(path: FilePath) -> Element:
@@ -66,86 +105,52 @@ def read_xml(path: FilePath) -> Element:
 
 def parse_xml(content: str | bytes, source: FilePath) -> Element:
     """Return the root of an XML document that came from `source`."""
+
+    def refuse_defaults(*_: object) -> None:  # each element would get a copy, as of an entity
+        raise DefusedXmlException
+
+    if (content.count("<") if isinstance(content, str) else content.count(b"<")) > MAX_XML_TAGS:
+        raise InputError(f"more than the limit of {MAX_XML_TAGS:,} XML tags", source)
+    parser = ElementTree.XMLParser(target=TreeBuilder())
+    parser.parser.AttlistDeclHandler = refuse_defaults
     try:
-        root: Element = ElementTree.fromstring(content.lstrip())
+        parser.feed(content.lstrip())
+        root: Element = parser.close()
     except DefusedXmlException:
-        raise InputError("XML entity declarations are not accepted", source) from None
+        raise InputError("XML entity declarations and attribute lists are not accepted", source) from None
     except (ParseError, LookupError, ValueError) as error:
         raise InputError(f"not valid XML: {error}", source) from None
+    level = [root]
+    for _ in range(MAX_NESTING):
+        level = [child for element in level for child in element]
+    if level:
+        raise InputError(_TOO_DEEP, source)
     return root
-
-
-class _Loader(yaml.CSafeLoader):
-    """Reads 1e-3 as a number and a date as text, as YAML 1.2 does, and refuses a key given twice."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self._flattened: set[yaml.Node] = set()
-
-    def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        if node in self._flattened:  # it now holds the keys that it merged and overrides, too
-            return
-        self._flattened.add(node)
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
-                if key.value in seen:
-                    problem = f"{shown(key.value)} is given twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        super().flatten_mapping(node)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.yaml_constructors["tag:yaml.org,2002:str"])
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float",
-    re.compile(r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)[eE][-+]?\d+|\.\d+)$"),
-    list("-+.0123456789"),
-)
 
 
 def read_yaml(path: FilePath) -> Any:
     """Return the value in a YAML file; None if it is empty."""
-    text = read_text(path)
+    return parse_yaml(read_text(path), path)
+
+
+def parse_yaml(text: str, source: FilePath) -> Any:
+    """Return the value in YAML text that came from `source`; None if it is empty."""
     try:
-        _check_yaml_size(text, path)
-        # `ros2 topic echo` ends its output with a document separator.
-        documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
+        with located(source):
+            # `ros2 topic echo` ends its output with a document separator.
+            documents = [document for document in yaml_values.documents(text) if document is not None]
     except yaml.MarkedYAMLError as error:
         index = error.problem_mark.line if error.problem_mark else 0
-        has_tab = "".join(text.splitlines()[index : index + 1]).lstrip(" ").startswith("\t")
-        problem = "indent with spaces, not tabs" if has_tab else error.problem
-        raise InputError(f"not valid YAML: {problem}", path, f"line {index + 1}") from None
-    except InputError:
-        raise
-    except (yaml.YAMLError, ValueError, LookupError) as error:  # the last two: a value that belies its tag
-        raise InputError(f"not valid YAML: {error}", path) from None
+        line = "".join(text.split("\n", index + 1)[index : index + 1]).lstrip(" ")
+        problem = "indent with spaces, not tabs" if line.startswith("\t") else error.problem
+        if "\N{NO-BREAK SPACE}" in text:
+            problem = f"{problem}; the text has no-break spaces, which YAML does not take for spaces"
+        raise InputError(f"not valid YAML: {problem}", source, f"line {index + 1}") from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise InputError(f"not valid YAML: {' '.join(str(error).split())}", source) from None
     if len(documents) > 1:
-        raise InputError(f"holds {len(documents)} YAML documents; give one", path)
+        raise InputError(f"holds {len(documents)} YAML documents; give one", source)
     return documents[0] if documents else None
-
-
-def _check_yaml_size(text: str, path: FilePath) -> None:
-    values = 0
-    open_collections: list[tuple[str | None, int]] = []  # anchor, and the count of values before it
-    anchored: dict[str | None, int] = {}
-    for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.ScalarEvent):
-            anchored[event.anchor] = 1 + len(event.value) // 100  # long text weighs more
-            values += anchored[event.anchor]
-        elif isinstance(event, yaml.CollectionStartEvent):
-            open_collections.append((event.anchor, values))
-            anchored[event.anchor] = MAX_YAML_VALUES  # an alias inside its own anchor never ends
-            values += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = open_collections.pop()
-            anchored[anchor] = values - before
-        elif isinstance(event, yaml.AliasEvent):
-            values += anchored.get(event.anchor, 1)
-        if len(open_collections) > MAX_NESTING:
-            raise InputError(f"nested deeper than the limit of {MAX_NESTING} levels", path)
-        if values > MAX_YAML_VALUES:
-            raise InputError(f"more than the limit of {MAX_YAML_VALUES:,} values, aliases expanded", path)
 
 
 def require_version(version: int, newest: int, path: FilePath) -> None:

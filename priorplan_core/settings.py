@@ -53,7 +53,7 @@ def input_error(
 ) -> InputError:
     """Turn the most telling of pydantic's findings into our error."""
     # A misspelt name also shows up as a missing one; the misspelling is the cause.
-    finding = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    finding = min(error.errors(include_url=False), key=lambda found: found["type"] != "extra_forbidden")
     location = finding["loc"]
     if finding["type"] == "extra_forbidden":
         *location, name = location  # type: ignore[assignment]
@@ -62,6 +62,10 @@ def input_error(
         problem = "is missing"
     elif finding["type"] == "value_error":
         problem = str(finding["ctx"]["error"])
+    elif finding["type"] == "too_long" and finding["ctx"]["field_type"] == "List":
+        problem = f"has more than the limit of {finding['ctx']['max_length']:,} entries"
+    elif finding["type"] == "model_type" and finding["input"] is None and not location:
+        problem = "is empty"
     elif finding["type"] == "model_type":
         problem = f"expected `name: value` lines, got {shown(finding['input'])}"
     else:

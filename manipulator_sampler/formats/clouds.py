@@ -1,38 +1,46 @@
-"""Point clouds from files and messages, and the removal of a held object's own points."""
+"""Point clouds from files, and the removal of a held object's own points."""
 
 import io
+import re
+import warnings
 from collections.abc import Callable, Sequence
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manipulator_sampler.formats.documents import located
 from manipulator_sampler.problem import Cloud
 from manipulator_sampler.shapes import Kind, Shape
 from priorplan_core.arrays import Bools, Floats
-from priorplan_core.errors import InputError, shown, unknown_name
-from priorplan_core.files import FilePath, read_bytes
+from priorplan_core.errors import InputError, located, shown, unknown_name
+from priorplan_core.files import FilePath, read_bytes, read_text
+from priorplan_core.grids import read_array
+from priorplan_core.point_clouds import MAX_POINTS
 from priorplan_core.tables import read_table
 
 DEFAULT_RADIUS = 0.01  # m
-MAX_POINTS = 2_000_000
 NAME = "<cloud>"  # what a collision matrix calls a point cloud
 
 _CUBE_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
-_POINT_FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), 1))
+_PLY_POINTS = re.compile(rb"^element\s+vertex\s+(\d{1,18})", re.MULTILINE)
+_HEADER_LINES = 1000
 
 
 def point_cloud(points: ArrayLike, radius: float = DEFAULT_RADIUS, cubes: bool = False) -> Cloud:
     """Return points (n, 3) [m] in the world as an obstacle, without those that are not finite."""
     table = np.asarray(points, dtype=np.float64)
-    if table.ndim != 2 or table.shape[1] != 3 or len(table) > MAX_POINTS:
-        raise InputError(f"expected up to {MAX_POINTS:,} rows of x, y, z, got the shape {table.shape}")
+    if table.ndim != 2 or table.shape[1] != 3:
+        raise InputError(f"expected rows of x, y, z, got the shape {table.shape}")
+    _check_count(len(table))
     if not 0 < radius < np.inf:
         raise InputError(f"the size of a cloud's points must be above 0 m, got {radius:g}")
     return Cloud(NAME, table[np.isfinite(table).all(axis=1)], radius, cubes, np.eye(4))
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_POINTS:
+        raise InputError(f"more than the limit of {MAX_POINTS:,} points")
 
 
 def load_cloud(path: FilePath, radius: float = DEFAULT_RADIUS) -> Cloud:
@@ -40,12 +48,12 @@ def load_cloud(path: FilePath, radius: float = DEFAULT_RADIUS) -> Cloud:
     suffix = Path(path).suffix.lower()
     if suffix not in _READERS:
         raise InputError(unknown_name("point-cloud format", suffix, _READERS), path)
-    with located(path):
+    with located(path), warnings.catch_warnings(action="ignore"):  # NumPy warns of what is refused below
         try:
             cloud = point_cloud(_READERS[suffix](path), radius)
         except InputError:
             raise
-        except (ValueError, TypeError, LookupError, EOFError, MemoryError) as error:
+        except Exception as error:  # NumPy and trimesh let each parser's own errors through
             raise InputError(f"not a readable {suffix} point cloud: {error}") from None
         if not len(cloud.points):
             raise InputError("holds no finite point")
@@ -63,36 +71,49 @@ def _read_csv(path: FilePath) -> ArrayLike:
 
 
 def _read_xyz(path: FilePath) -> ArrayLike:
-    return np.loadtxt(read_bytes(path).decode("utf-8-sig").splitlines(), usecols=(0, 1, 2), ndmin=2)
+    text = io.StringIO(read_text(path), newline=None)
+    return np.loadtxt(text, usecols=(0, 1, 2), ndmin=2, max_rows=MAX_POINTS + 1)
 
 
 def _read_npy(path: FilePath) -> ArrayLike:
-    return np.lib.format.read_array(io.BytesIO(read_bytes(path)), allow_pickle=False)
+    return read_array(path, 3 * MAX_POINTS)
+
+
+def _whole(points: Floats, announced: int) -> Floats:
+    if len(points) != announced:
+        raise InputError(f"holds {len(points):,} points, but its header says {announced:,}")
+    return points
 
 
 def _read_ply(path: FilePath) -> ArrayLike:
     from trimesh.exchange.ply import load_ply
 
-    return np.asarray(load_ply(io.BytesIO(read_bytes(path)), skip_materials=True)["vertices"])
+    content = read_bytes(path)
+    announced = _PLY_POINTS.search(content)
+    if not announced:
+        raise InputError("not a PLY file: its header lacks `element vertex`")
+    _check_count(int(announced[1]))
+    return _whole(load_ply(io.BytesIO(content), skip_materials=True)["vertices"], int(announced[1]))
 
 
 def _read_pcd(path: FilePath) -> ArrayLike:
     stream, header = io.BytesIO(read_bytes(path)), {}
-    for line in stream:
-        key, *words = line.decode("utf-8-sig", "replace").split() or [""]
+    for line in islice(stream, _HEADER_LINES):
+        key, *words = line.decode("utf-8-sig", "replace").split(maxsplit=_HEADER_LINES) or [""]
         header[key] = words
         if key == "DATA":
             break
     if missing := {"FIELDS", "SIZE", "TYPE", "POINTS", "DATA"} - header.keys():
         raise InputError(f"not a PCD file: its header lacks {', '.join(sorted(missing))}")
     names, count = header["FIELDS"], int(header["POINTS"][0])
+    _check_count(count)
+    if not set("xyz") <= set(names):
+        raise InputError(f"needs the fields x, y and z, got {shown(names)}")
     repeats = [int(word) for word in header.get("COUNT", ["1"] * len(names))]
     axes = [names.index(axis) for axis in "xyz"]
     if header["DATA"] == ["ascii"]:
-        points = np.loadtxt(stream, usecols=[sum(repeats[:axis]) for axis in axes], ndmin=2)
-        if len(points) != count:
-            raise InputError(f"holds {len(points)} points, but its header says {count}")
-        return points
+        columns = [sum(repeats[:axis]) for axis in axes]
+        return _whole(np.loadtxt(stream, usecols=columns, ndmin=2, max_rows=MAX_POINTS + 1), count)
     if header["DATA"] != ["binary"]:
         raise InputError(
             f"DATA {shown(' '.join(header['DATA']))} is not supported; save it as ascii or binary"
@@ -110,24 +131,6 @@ _READERS: dict[str, Callable[[FilePath], ArrayLike]] = {
     ".xyz": _read_xyz,
     ".npy": _read_npy,
 }
-
-
-def message_points(message: Any) -> Floats:
-    """Return the points (n, 3) of a sensor_msgs/PointCloud2, in its own frame."""
-    fields = {field.name: field for field in message.fields}
-    shape, strides = (message.height, message.width), (message.row_step, message.point_step)
-    order, columns = ">" if message.is_bigendian else "<", []
-    if message.height * message.width > MAX_POINTS:
-        raise InputError(f"more than the limit of {MAX_POINTS:,} points")
-    for axis in "xyz":
-        if axis not in fields:
-            raise InputError(f"needs the fields x, y and z, got {shown(list(fields))}")
-        try:
-            kind = order + _POINT_FIELD_TYPES[fields[axis].datatype]
-            columns.append(np.ndarray(shape, kind, message.data, fields[axis].offset, strides).ravel())
-        except (KeyError, TypeError, ValueError):
-            raise InputError(f"{len(message.data)} bytes of data do not fit its sizes and fields") from None
-    return np.column_stack(columns).astype(np.float64)
 
 
 def without_points_on(clouds: Sequence[Cloud], parts: Sequence[Shape]) -> tuple[Cloud, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from manipulator_sampler.formats import messages
 from manipulator_sampler.formats.frames import Frames
+from manipulator_sampler.formats.meshes import Meshes
 from manipulator_sampler.formats.objects import moved, read_shapes
 from manipulator_sampler.formats.srdf import joints_above
 from manipulator_sampler.problem import Goal, JointGoal, NamedGoal, Orientation, PoseGoal, Region
@@ -39,6 +40,8 @@ def read_goals(items: Sequence[messages.Constraints], group: Group, frames: Fram
         else:
             problem = f"has no constraints, and an {unknown_name('SRDF state', message.name, group.states)}"
             raise InputError(problem, place=place)
+        if len(goals) > messages.MAX_GOALS:
+            raise InputError(f"more than the limit of {messages.MAX_GOALS:,} goals and regions", place=place)
     return tuple(goals)
 
 
@@ -102,7 +105,7 @@ def _pose_goals(message: messages.Constraints, group: Group, frames: Frames, whe
     if volume.meshes or not volume.primitives:
         problem = "needs a box, sphere or cylinder in primitives; meshes are not supported here"
         raise InputError(problem, place=f"{place}.constraint_region")
-    regions = read_shapes(volume, Path(), f"{place}.constraint_region")
+    regions = read_shapes(volume, Meshes(Path()), f"{place}.constraint_region")
     offset = np.array(item.target_point_offset, dtype=np.float64)
     placed = moved(regions, _still_frame(item.header, group, frames, place))
     return [PoseGoal(Region(link, offset, shape), orientation) for shape in placed]

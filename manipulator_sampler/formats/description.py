@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from manipulator_sampler.formats.documents import read_document
 from manipulator_sampler.formats.limits import with_follower_limits, with_limits
 from manipulator_sampler.formats.srdf import with_srdf, without_srdf
 from manipulator_sampler.formats.urdf import read_urdf
 from manipulator_sampler.robot import Robot
+from priorplan_core.documents import read_document
 from priorplan_core.errors import InputError
 from priorplan_core.files import FilePath, read_yaml
 from priorplan_core.paths import data_path

@@ -5,11 +5,10 @@ from typing import Any
 
 from pydantic import NonNegativeFloat
 
-from manipulator_sampler.formats.documents import located
 from manipulator_sampler.formats.messages import Message
 from manipulator_sampler.formats.notices import warn_once, warn_unknown
 from manipulator_sampler.robot import Joint, Robot
-from priorplan_core.errors import InputError
+from priorplan_core.errors import InputError, located
 from priorplan_core.files import FilePath
 
 

@@ -13,6 +13,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    FailFast,
     Field,
     NonNegativeFloat,
     PlainValidator,
@@ -22,13 +23,16 @@ from pydantic import (
 )
 
 from manipulator_sampler import shapes
+from manipulator_sampler.formats.meshes import MAX_COORDINATE
 from priorplan_core.arrays import Floats
 from priorplan_core.errors import shown, unknown_name
 from priorplan_core.files import FilePath
 from priorplan_core.settings import input_error
 
-MAX_OBJECTS = 100_000
-MAX_COORDINATE = 1e8  # m; beyond any map projection
+MAX_OBJECTS = 100_000  # and the entries of any other list
+MAX_GOALS = 1000
+MAX_HELD = 1000
+MAX_MATRIX_NAMES = 2000
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Length = Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
@@ -61,9 +65,16 @@ class Message(BaseModel):
             return {
                 key: value for key, value in values.items() if value is not None and key not in cls.unused
             }
-        if values is None or isinstance(values, str | int | float | list):
+        if values is None:
+            raise ValueError(f"is empty; expected the fields {', '.join(cls.model_fields)}")
+        if isinstance(values, str | bytes | int | float | list):
             raise ValueError(f"expected the fields {', '.join(cls.model_fields)}, got {shown(values)}")
         return values
+
+
+def _list(most: int = MAX_OBJECTS) -> Any:
+    """Declare a list that may be left out. Its first wrong entry ends the check, however many follow."""
+    return Field(default_factory=list, max_length=most, fail_fast=True)
 
 
 def _components(names: str) -> Callable[[Any], Any]:
@@ -178,7 +189,7 @@ class TransformStamped(Stamped):
 class SolidPrimitive(Message):
     unused = frozenset({"polygon"})  # of a prism, which is refused
     type: Annotated[str, _constant("box", "sphere", "cylinder", "cone", "prism", first=1)]
-    dimensions: list[Length]
+    dimensions: Annotated[list[Length], FailFast()]
 
 
 class Mesh(Message):
@@ -189,19 +200,19 @@ class Mesh(Message):
 
 
 class BoundingVolume(Message):
-    primitives: list[SolidPrimitive] = Field(default_factory=list)
-    primitive_poses: list[Pose] = Field(default_factory=list)
-    meshes: list[Mesh] = Field(default_factory=list)
-    mesh_poses: list[Pose] = Field(default_factory=list)
+    primitives: list[SolidPrimitive] = _list()
+    primitive_poses: list[Pose] = _list()
+    meshes: list[Mesh] = _list()
+    mesh_poses: list[Pose] = _list()
 
 
 class CollisionObject(Stamped, BoundingVolume):
     unused = frozenset({"type", "plane_poses"})
     id: str = ""
     pose: Pose = Field(default_factory=Pose)
-    planes: list[Any] = Field(default_factory=list)
-    subframe_names: list[str] = Field(default_factory=list)
-    subframe_poses: list[Pose] = Field(default_factory=list)
+    planes: list[Any] = _list()
+    subframe_names: list[str] = _list()
+    subframe_poses: list[Pose] = _list()
     operation: Annotated[str, _constant("add", "remove", "append", "move")] = "add"
 
 
@@ -209,37 +220,37 @@ class AttachedCollisionObject(Message):
     unused = frozenset({"detach_posture", "weight"})
     link_name: str = ""
     object: CollisionObject
-    touch_links: list[str] = Field(default_factory=list)
+    touch_links: list[str] = _list()
 
 
 class JointState(Message):
     unused = frozenset({"header", "effort"})
-    name: list[str] = Field(default_factory=list)
-    position: list[float] = Field(default_factory=list)
+    name: list[str] = _list()
+    position: list[float] = _list()
     # A driver that measures no velocity sends NaN.
-    velocity: list[Annotated[float, Field(allow_inf_nan=True)]] = Field(default_factory=list)
+    velocity: list[Annotated[float, Field(allow_inf_nan=True)]] = _list()
 
 
 class MultiDofJointState(Stamped):
     unused = frozenset({"twist", "wrench"})
-    joint_names: list[str] = Field(default_factory=list)
-    transforms: list[Transform] = Field(default_factory=list)
+    joint_names: list[str] = _list()
+    transforms: list[Transform] = _list()
 
 
 class RobotState(Message):
     unused = frozenset({"is_diff"})
     joint_state: JointState = Field(default_factory=JointState)
     multi_dof_joint_state: MultiDofJointState = Field(default_factory=MultiDofJointState)
-    attached_collision_objects: list[AttachedCollisionObject] = Field(default_factory=list)
+    attached_collision_objects: list[AttachedCollisionObject] = _list(MAX_HELD)
 
 
 class AllowedCollisionMatrix(Message):
-    entry_names: list[str] = Field(default_factory=list)
-    entry_values: list[Annotated[list[bool], BeforeValidator(_unwrapped("enabled"))]] = Field(
-        default_factory=list
+    entry_names: list[str] = _list(MAX_MATRIX_NAMES)
+    entry_values: list[Annotated[list[bool], FailFast(), BeforeValidator(_unwrapped("enabled"))]] = _list(
+        MAX_MATRIX_NAMES
     )
-    default_entry_names: list[str] = Field(default_factory=list)
-    default_entry_values: list[bool] = Field(default_factory=list)
+    default_entry_names: list[str] = _list()
+    default_entry_values: list[bool] = _list()
 
 
 class LinkPadding(Message):
@@ -266,17 +277,17 @@ class OctomapWithPose(Stamped):
 
 
 class PlanningSceneWorld(Message):
-    collision_objects: list[CollisionObject] = Field(default_factory=list, max_length=MAX_OBJECTS)
+    collision_objects: list[CollisionObject] = _list()
     octomap: OctomapWithPose = Field(default_factory=OctomapWithPose)
 
 
 class PlanningScene(Message):
     unused = frozenset({"name", "robot_model_name", "object_colors", "is_diff"})
     robot_state: RobotState = Field(default_factory=RobotState)
-    fixed_frame_transforms: list[TransformStamped] = Field(default_factory=list)
+    fixed_frame_transforms: list[TransformStamped] = _list()
     allowed_collision_matrix: AllowedCollisionMatrix = Field(default_factory=AllowedCollisionMatrix)
-    link_padding: list[LinkPadding] = Field(default_factory=list)
-    link_scale: list[LinkScale] = Field(default_factory=list)
+    link_padding: list[LinkPadding] = _list()
+    link_scale: list[LinkScale] = _list()
     world: PlanningSceneWorld = Field(default_factory=PlanningSceneWorld)
 
 
@@ -307,14 +318,14 @@ class OrientationConstraint(Stamped):
 
 class Constraints(Message):
     name: str = ""
-    joint_constraints: list[JointConstraint] = Field(default_factory=list)
-    position_constraints: list[PositionConstraint] = Field(default_factory=list)
-    orientation_constraints: list[OrientationConstraint] = Field(default_factory=list)
-    visibility_constraints: list[Any] = Field(default_factory=list)
+    joint_constraints: list[JointConstraint] = _list()
+    position_constraints: list[PositionConstraint] = _list()
+    orientation_constraints: list[OrientationConstraint] = _list()
+    visibility_constraints: list[Any] = _list()
 
 
 class TrajectoryConstraints(Message):
-    constraints: list[Any] = Field(default_factory=list)
+    constraints: list[Any] = _list()
 
 
 class MotionPlanRequest(Message):
@@ -324,10 +335,10 @@ class MotionPlanRequest(Message):
         | {"cartesian_speed_limited_link", "cartesian_speed_end_effector_link"}
     )
     start_state: RobotState = Field(default_factory=RobotState)
-    goal_constraints: list[Constraints] = Field(default_factory=list)
+    goal_constraints: list[Constraints] = _list(MAX_GOALS)
     path_constraints: Constraints = Field(default_factory=Constraints)
     trajectory_constraints: TrajectoryConstraints = Field(default_factory=TrajectoryConstraints)
-    reference_trajectories: list[Any] = Field(default_factory=list)
+    reference_trajectories: list[Any] = _list()
     group_name: str = ""
     allowed_planning_time: NonNegativeFloat = 0.0
     max_velocity_scaling_factor: float = Field(0.0, ge=0, le=1)

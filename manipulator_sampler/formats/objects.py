@@ -1,7 +1,6 @@
 """Collision objects, in the world or held by the robot."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,14 @@ import numpy as np
 from manipulator_sampler import shapes
 from manipulator_sampler.formats import messages
 from manipulator_sampler.formats.frames import Frames, paired
-from manipulator_sampler.formats.meshes import checked_mesh, find_resource, read_mesh
+from manipulator_sampler.formats.meshes import Meshes
 from manipulator_sampler.formats.notices import warn_unknown
 from manipulator_sampler.problem import HeldObject
 from manipulator_sampler.shapes import Body, Kind, Shape
 from priorplan_core.arrays import Floats
-from priorplan_core.errors import InputError, unknown_name
+from priorplan_core.errors import InputError, shown, unknown_name
+
+MAX_SHAPES = 200_000  # in a scene
 
 _NO_POSE = messages.Pose()
 _DIMENSIONS = {"box": ("x", "y", "z"), "sphere": ("radius",), "cylinder": ("height", "radius")}
@@ -32,8 +33,8 @@ def moved(parts: Sequence[Shape], by: Floats) -> tuple[Shape, ...]:
     return tuple(shape._replace(pose=by @ shape.pose) for shape in parts)
 
 
-def read_shapes(volume: messages.BoundingVolume, folder: Path, place: str) -> list[Shape]:
-    """Return a message's primitives and meshes in its own frame. Mesh files are found from `folder`."""
+def read_shapes(volume: messages.BoundingVolume, meshes: Meshes, place: str) -> list[Shape]:
+    """Return a message's primitives and meshes in its own frame."""
     found = []
     for field, poses in (("primitives", "primitive_poses"), ("meshes", "mesh_poses")):
         # Without any poses, each shape is at the object's own.
@@ -42,7 +43,7 @@ def read_shapes(volume: messages.BoundingVolume, folder: Path, place: str) -> li
         for index, (part, pose) in enumerate(parts):
             try:
                 at = pose.matrix()
-                found.append(_mesh(part, at, folder) if field == "meshes" else _primitive(part, at))
+                found.append(_mesh(part, at, meshes) if field == "meshes" else _primitive(part, at))
             except InputError as error:
                 raise InputError(str(error), place=f"{place}.{field}[{index}]") from None
     return found
@@ -60,45 +61,53 @@ def _primitive(message: messages.SolidPrimitive, at: Floats) -> Shape:
     return shapes.sphere(sizes[0], at) if kind == "sphere" else shapes.cylinder(sizes[1], sizes[0], at)
 
 
-def _mesh(message: messages.Mesh, at: Floats, folder: Path) -> Shape:
+def _mesh(message: messages.Mesh, at: Floats, meshes: Meshes) -> Shape:
     if message.resource:
-        mesh = read_mesh(find_resource(message.resource, folder), message.dimensions)
+        mesh = meshes.from_file(message.resource, message.dimensions)
     else:
-        mesh = checked_mesh(np.reshape(message.vertices, (-1, 3)) * message.dimensions, message.triangles)
+        mesh = meshes.from_arrays(
+            np.reshape(message.vertices, (-1, 3)) * message.dimensions, message.triangles
+        )
     return Shape(Kind.MESH, np.zeros(3), at, mesh)
 
 
-def _own_shapes(message: messages.CollisionObject, frames: Frames, folder: Path, place: str) -> list[Shape]:
+def _own_shapes(message: messages.CollisionObject, frames: Frames, meshes: Meshes, place: str) -> list[Shape]:
     if message.planes:
         raise InputError("planes are not supported; use a thin box", place=f"{place}.planes")
     if not message.id or message.id in frames.robot.links:
         raise InputError(f"needs a name that no link has, got {message.id!r}", place=f"{place}.id")
-    return read_shapes(message, folder, place)
+    if "\0" in message.id:  # ROS and MuJoCo would end the name there
+        raise InputError(f"a name cannot hold a NUL character, got {shown(message.id)}", place=f"{place}.id")
+    return read_shapes(message, meshes, place)
 
 
-def read_world(items: Sequence[messages.CollisionObject], frames: Frames, folder: Path) -> dict[str, Body]:
+def read_world(items: Sequence[messages.CollisionObject], frames: Frames, meshes: Meshes) -> dict[str, Body]:
     """Return a scene's obstacles in the world frame, and add them and their subframes to `frames`."""
-    world: dict[str, Body] = {}
+    if (count := sum(len(message.primitives) + len(message.meshes) for message in items)) > MAX_SHAPES:
+        raise InputError(
+            f"has {count:,} shapes; the limit is {MAX_SHAPES:,}", place="world.collision_objects"
+        )
+    world: dict[str, list[Shape]] = {}
     for index, message in enumerate(items):
         place, name = f"world.collision_objects[{index}]", message.id
         if message.operation in ("remove", "move"):
             problem = f"{message.operation!r} changes an earlier scene; give the whole scene, with 'add'"
             raise InputError(problem, place=f"{place}.operation")
-        parts = _own_shapes(message, frames, folder, place)
+        parts = _own_shapes(message, frames, meshes, place)
         if not parts:
             raise InputError(f"{name!r} has no primitives or meshes", place=place)
         pose = frames.pose(message.header, place) @ message.pose.matrix()
         # MoveIt would drop the earlier object of the same name; keeping both is the safe reading.
-        world[name] = Body(name, (world[name].shapes if name in world else ()) + moved(parts, pose))
+        world.setdefault(name, []).extend(moved(parts, pose))
         if len(parts) == 1 and message.pose == _NO_POSE:
             pose = pose @ parts[0].pose  # as in MoveIt, a lone shape lends the object its frame
         frames.fixed.setdefault(name, pose)
         for subframe, offset in paired(message, "subframe_names", "subframe_poses", place):
             frames.fixed[f"{name}/{subframe}"] = pose @ offset.matrix()
-    return world
+    return {name: Body(name, tuple(parts)) for name, parts in world.items()}
 
 
-def attach(state: messages.RobotState, objects: Objects, frames: Frames, folder: Path, where: str) -> None:
+def attach(state: messages.RobotState, objects: Objects, frames: Frames, meshes: Meshes, where: str) -> None:
     """Apply a robot state's attached objects. One that is held leaves the world; one let go returns to it."""
     for index, message in enumerate(state.attached_collision_objects):
         place, name = f"{where}.attached_collision_objects[{index}]", message.object.id
@@ -110,12 +119,12 @@ def attach(state: messages.RobotState, objects: Objects, frames: Frames, folder:
                     objects.world[held.name] = Body(held.name, moved(held.shapes, frames.links[held.link]))
                     del objects.held[held.name]
         else:
-            objects.held[name] = _held(message, objects, frames, folder, place)
+            objects.held[name] = _held(message, objects, frames, meshes, place)
             objects.world.pop(name, None)
 
 
 def _held(
-    message: messages.AttachedCollisionObject, objects: Objects, frames: Frames, folder: Path, place: str
+    message: messages.AttachedCollisionObject, objects: Objects, frames: Frames, meshes: Meshes, place: str
 ) -> HeldObject:
     item, link, links = message.object, message.link_name, frames.robot.links
     if link not in links:
@@ -123,7 +132,7 @@ def _held(
     warn_unknown("touch_links", set(message.touch_links) - links.keys() - objects.world.keys())
     touch_links = frozenset(message.touch_links)
     world_in_link = np.linalg.inv(frames.links[link]).astype(np.float64)
-    parts = moved(_own_shapes(item, frames, folder, f"{place}.object"), item.pose.matrix())
+    parts = moved(_own_shapes(item, frames, meshes, f"{place}.object"), item.pose.matrix())
     earlier = objects.held.get(item.id)
     if not parts and item.id in objects.world:
         parts = moved(objects.world[item.id].shapes, world_in_link)

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -58,16 +59,20 @@ def _child(cell: Cell, index: int) -> Cell:
     return x + half * (index & 1), y + half * (index >> 1 & 1), z + half * (index >> 2), half
 
 
+@cache
+def _children_with(code: int, codes: int) -> tuple[int, ...]:
+    """Return which of a node's eight two-bit codes are `code`, the last first."""
+    return tuple(index for index in range(7, -1, -1) if codes >> 2 * index & 3 == code)
+
+
 def _binary_cells(data: bytes) -> Iterator[Cell]:
     waiting: list[Cell] = [(0, 0, 0, _ROOT_WIDTH)]
     for (codes,) in struct.iter_unpack("<H", data):
         cell = _next(waiting)
-        for index in range(7, -1, -1):
-            code = codes >> 2 * index & 3
-            if code == _OCCUPIED:
-                yield _child(cell, index)
-            elif code == _DIVIDED:
-                waiting.append(_child(cell, index))
+        for index in _children_with(_OCCUPIED, codes):
+            yield _child(cell, index)
+        for index in _children_with(_DIVIDED, codes):
+            waiting.append(_child(cell, index))
     if waiting:
         raise ValueError("cut short")
 

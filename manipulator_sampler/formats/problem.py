@@ -12,15 +12,16 @@ from manipulator_sampler.formats import messages
 from manipulator_sampler.formats.clouds import without_points_on
 from manipulator_sampler.formats.constraints import read_goals, read_upright
 from manipulator_sampler.formats.contacts import read_allowed, read_padding
-from manipulator_sampler.formats.documents import located
 from manipulator_sampler.formats.frames import Frames, fixed_frames, read_state
+from manipulator_sampler.formats.meshes import Meshes
 from manipulator_sampler.formats.notices import warn_once
 from manipulator_sampler.formats.objects import Objects, attach, moved, read_world
 from manipulator_sampler.formats.octomap import read_octomap
 from manipulator_sampler.problem import Cloud, HeldObject, Request, Scene
 from manipulator_sampler.robot import Robot
-from priorplan_core.errors import InputError, unknown_name
+from priorplan_core.errors import InputError, located, unknown_name
 from priorplan_core.files import FilePath, read_yaml
+from priorplan_core.point_clouds import MAX_POINTS
 
 AT_REST = 0.05  # rad/s or m/s; above an idle encoder's noise
 
@@ -74,18 +75,18 @@ def read_problem(
     """Convert the two messages, each live or as plain data. The sources name them in errors."""
     scene = messages.PlanningScene.parse(scene_data, scene_source)
     request = messages.MotionPlanRequest.parse(request_data, request_source)
-    scene_folder, request_folder = Path(scene_source).parent, Path(request_source).parent
+    scene_meshes, request_meshes = Meshes(Path(scene_source).parent), Meshes(Path(request_source).parent)
     with located(request_source):
         start = read_state(request.start_state, robot, "start_state")
     with located(scene_source):
         current = read_state(scene.robot_state, robot, "robot_state")
         now = Frames(robot, current.completed_by(start), fixed_frames(robot, scene.fixed_frame_transforms))
-        objects = Objects(read_world(scene.world.collision_objects, now, scene_folder), {})
-        attach(scene.robot_state, objects, now, scene_folder, "robot_state")
+        objects = Objects(read_world(scene.world.collision_objects, now, scene_meshes), {})
+        attach(scene.robot_state, objects, now, scene_meshes, "robot_state")
         sensed = _clouds(scene.world.octomap, clouds, now)
     with located(request_source):
         at_start = Frames(robot, start.completed_by(current), now.fixed)
-        attach(request.start_state, objects, at_start, request_folder, "start_state")
+        attach(request.start_state, objects, at_start, request_meshes, "start_state")
         held = tuple(objects.held.values())
         motion = read_request(request, at_start, held)
     with located(scene_source):
@@ -101,6 +102,8 @@ def read_problem(
 def _clouds(
     octomap: messages.OctomapWithPose, given: Sequence[FramedCloud], frames: Frames
 ) -> tuple[Cloud, ...]:
+    if (count := sum(len(cloud.points) for _, cloud in given)) > MAX_POINTS:
+        raise InputError(f"the clouds come to {count:,} points; the limit is {MAX_POINTS:,}")
     clouds = [
         cloud._replace(pose=frames.pose(messages.Header(frame_id=frame), "cloud") @ cloud.pose)
         for frame, cloud in given

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from manipulator_sampler.formats.clouds import message_points, point_cloud
-from manipulator_sampler.formats.documents import located
+from manipulator_sampler.formats.clouds import point_cloud
 from manipulator_sampler.formats.problem import FramedCloud, read_problem
 from manipulator_sampler.problem import Request, Scene
 from manipulator_sampler.robot import Robot
-from priorplan_core.errors import InputError
+from priorplan_core.errors import InputError, located
+from priorplan_core.point_clouds import message_points
 
 SOURCE = "request"
 MAX_CONTACT_NAMES = 1000

@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import combinations
 from xml.etree.ElementTree import Element
 
-from manipulator_sampler.formats.documents import Document, attribute, located, number
 from manipulator_sampler.formats.notices import warn_unknown
 from manipulator_sampler.robot import Group, Robot
-from priorplan_core.errors import InputError
+from priorplan_core.documents import Document, attribute, number
+from priorplan_core.errors import InputError, located
 
 DEFAULT_GROUP = "arm"
+MAX_GROUPS = 200
 
 
 def without_srdf(robot: Robot) -> Robot:
@@ -34,6 +35,8 @@ def with_srdf(robot: Robot, document: Document) -> Robot:
     with located(document.source):
         if root.find("link") is not None:
             raise InputError("this is a URDF; expected an SRDF, with <group> and <disable_collisions>")
+        if (count := len(root.findall("group"))) > MAX_GROUPS:
+            raise InputError(f"has {count:,} <group> elements; the limit is {MAX_GROUPS}")
         for joint in root.findall("virtual_joint"):
             if attribute(joint, "child_link") == robot.root:
                 frame = attribute(joint, "parent_frame").lstrip("/")
@@ -70,9 +73,11 @@ def _groups(robot: Robot, root: Element) -> dict[str, Group]:
     elements = {attribute(element, "name"): element for element in root.findall("group")}
     planned = set(robot.default_positions()) - set(_names(root, "passive_joint"))
     tools = {tool.get("parent_group"): tool.get("parent_link", "") for tool in root.findall("end_effector")}
+    own = {name: _members(robot, element) for name, element in elements.items()}
+    subgroups = {name: set(_names(element, "group")) & elements.keys() for name, element in elements.items()}
     groups = {}
     for name in elements:
-        members = {joint for part in _with_subgroups(name, elements) for joint in _members(robot, part)}
+        members = set().union(*(own[part] for part in _with_subgroups(name, subgroups)))
         ordered = [joint for joint in robot.joints if joint in members]
         joints = tuple(joint for joint in ordered if joint in planned)
         if joints:
@@ -81,16 +86,16 @@ def _groups(robot: Robot, root: Element) -> dict[str, Group]:
     return groups
 
 
-def _with_subgroups(name: str, elements: Mapping[str, Element]) -> list[Element]:
+def _with_subgroups(name: str, subgroups: Mapping[str, set[str]]) -> list[str]:
     found = [name]
     for group in found:
-        found += [part for part in _names(elements[group], "group") if part in elements and part not in found]
-    return [elements[group] for group in found]
+        found += subgroups[group].difference(found)
+    return found
 
 
 def _members(robot: Robot, group: Element) -> set[str]:
     """Return the joints that a group names, holds the child link of, or has along a chain."""
-    links = _names(group, "link")
+    links = set(_names(group, "link"))
     joints = {
         *_names(group, "joint"),
         *(name for name, joint in robot.joints.items() if joint.child in links),
@@ -128,7 +133,7 @@ def _allowed(robot: Robot, root: Element) -> frozenset[frozenset[str]]:
     def pairs(tag: str) -> set[frozenset[str]]:
         return set(map(frozenset, zip(_names(root, tag, "link1"), _names(root, tag, "link2"), strict=True)))
 
-    unchecked = _names(root, "disable_default_collisions", "link")
+    unchecked = robot.links.keys() & _names(root, "disable_default_collisions", "link")
     by_default = {frozenset((link, other)) for link in unchecked for other in robot.links}
     allowed = (by_default - pairs("enable_collisions")) | pairs("disable_collisions")
     return frozenset(pair for pair in allowed if len(pair) == 2 and pair <= robot.links.keys())

@@ -3,23 +3,22 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from manipulator_sampler import shapes
-from manipulator_sampler.formats.documents import Document, attribute, child, located, number, numbers
-from manipulator_sampler.formats.meshes import find_resource, read_mesh
+from manipulator_sampler.formats.meshes import MAX_COORDINATE, Meshes
 from manipulator_sampler.formats.notices import warn_once
 from manipulator_sampler.robot import Joint, Mimic
 from manipulator_sampler.shapes import Body, Kind, Shape
 from priorplan_core.arrays import Floats
-from priorplan_core.errors import InputError, shown, unknown_name
+from priorplan_core.documents import Document, attribute, child, number, numbers
+from priorplan_core.errors import InputError, located, shown, unknown_name
 
 JOINT_KINDS = ("revolute", "continuous", "prismatic", "fixed")
-MAX_LINKS = 1000
+MAX_COLLISIONS = 10_000
 
 
 def read_urdf(
@@ -28,9 +27,11 @@ def read_urdf(
     """Return the links, root first, and the joints, parents first. `link_shapes` replace all <collision>s."""
     with located(document.source):
         link_elements, joint_elements = _by_name(document.root, "link"), _by_name(document.root, "joint")
-        if not 0 < len(link_elements) <= MAX_LINKS:
-            raise InputError(f"has {len(link_elements)} <link> elements; a URDF has 1 to {MAX_LINKS}")
-    joints, links = {}, {}
+        if not link_elements:
+            raise InputError("has no <link> elements; is it an SRDF, or a xacro that only defines macros?")
+        if (count := len(document.root.findall("link/collision"))) > MAX_COLLISIONS:
+            raise InputError(f"has {count:,} <collision> elements; the limit is {MAX_COLLISIONS:,}")
+    joints, links, meshes = {}, {}, Meshes(document.folder)
     for name, element in joint_elements.items():
         with located(document.source, f"joint {name!r}"):
             joints[name] = _joint(name, element, link_elements)
@@ -43,7 +44,7 @@ def read_urdf(
             continue
         with located(document.source, f"link {name!r}"):
             collisions = link_elements[name].findall("collision")
-            links[name] = Body(name, tuple(_shape(element, document.folder) for element in collisions))
+            links[name] = Body(name, tuple(_shape(element, meshes) for element in collisions))
     if not any(link.shapes for link in links.values()):
         raise InputError("no link has a <collision> element, so nothing could be checked", document.source)
     unseen = [name for name in links if not links[name].shapes and link_elements[name].findall("visual")]
@@ -67,19 +68,21 @@ def _origin(element: Element) -> Floats:
     if origin is None:
         return np.eye(4)
     pose = shapes.pose(numbers(origin, "xyz", 3, "0 0 0"))
+    if np.abs(pose).max() > MAX_COORDINATE:
+        raise InputError(f"<origin> xyz must be within {MAX_COORDINATE:g} m, got {shown(origin.get('xyz'))}")
     for axis, angle in zip(np.eye(3)[::-1], numbers(origin, "rpy", 3, "0 0 0")[::-1], strict=True):
         pose = pose @ shapes.pose(orientation=[*axis * math.sin(angle / 2), math.cos(angle / 2)])
     return pose
 
 
-def _shape(collision: Element, folder: Path) -> Shape:
+def _shape(collision: Element, meshes: Meshes) -> Shape:
     geometry, at = child(collision, "geometry"), _origin(collision)
     if len(geometry) != 1:
         raise InputError(f"<geometry> holds {len(geometry)} shapes; give one")
     element = geometry[0]
     if element.tag == "mesh":
-        file = find_resource(attribute(element, "filename"), folder)
-        return Shape(Kind.MESH, np.zeros(3), at, read_mesh(file, numbers(element, "scale", 3, "1 1 1")))
+        mesh = meshes.from_file(attribute(element, "filename"), numbers(element, "scale", 3, "1 1 1"))
+        return Shape(Kind.MESH, np.zeros(3), at, mesh)
     if element.tag == "box":
         shape = shapes.box(numbers(element, "size", 3), at)
     elif element.tag == "cylinder":
@@ -88,8 +91,10 @@ def _shape(collision: Element, folder: Path) -> Shape:
         shape = shapes.sphere(number(element, "radius"), at)
     else:
         raise InputError(f"the shape <{element.tag}> is not supported; use box, cylinder, sphere or mesh")
-    if shape.half_size.min() < 0:
-        raise InputError(f"<{element.tag}> has a negative size: {element.attrib}")
+    if shape.half_size.min() < 0 or shape.half_size.max() > MAX_COORDINATE:
+        raise InputError(
+            f"<{element.tag}> needs sizes of 0 to {MAX_COORDINATE:g} m, got {shown(element.attrib)}"
+        )
     return shape
 
 
@@ -108,7 +113,7 @@ def _joint(name: str, element: Element, links: Mapping[str, Element]) -> Joint:
         direction = np.array(numbers(axis, "xyz", 3, "1 0 0"))
         if not direction.any():
             raise InputError("<axis> xyz is 0 0 0; a moving joint needs a direction")
-        joint = joint._replace(axis=direction / np.linalg.norm(direction))
+        joint = joint._replace(axis=direction / math.hypot(*direction))
     if (mimic := element.find("mimic")) is not None:
         multiplier, offset = number(mimic, "multiplier", "1"), number(mimic, "offset", "0")
         joint = joint._replace(mimic=Mimic(attribute(mimic, "joint"), multiplier, offset))
@@ -158,7 +163,7 @@ def _leader(joint: Joint, joints: Mapping[str, Joint]) -> Mimic | None:
     mimic, place = joint.mimic, f"joint {joint.name!r}"
     if mimic is None:
         return None
-    movable = [name for name, other in joints.items() if other.kind != "fixed"]
+    movable = dict.fromkeys(name for name, other in joints.items() if other.kind != "fixed")
     for _ in joints:
         if mimic.joint not in movable:
             raise InputError(unknown_name("moving joint in <mimic>", mimic.joint, movable), place=place)

@@ -15,13 +15,13 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from manipulator_sampler.formats.description import load_robot
-from manipulator_sampler.formats.documents import located
 from manipulator_sampler.formats.service import read_service_request
 from manipulator_sampler.motion import OUR_SEARCH, check_search, plan_motion
 from manipulator_sampler.planner import ArmPlanner
 from manipulator_sampler.settings import PlannerSettings
 from manipulator_sampler.timing import Limits, Trajectory, time_path
 from priorplan_core.arrays import Floats
+from priorplan_core.errors import located
 from priorplan_core.ros.node import BaseNode, run_node
 from priorplan_core.settings import Settings
 

@@ -1,4 +1,5 @@
 import json
+import math
 from contextlib import suppress
 
 import pytest
@@ -11,7 +12,7 @@ from priorplan_core.errors import InputError
 from priorplan_core.files import read_bytes, read_json, read_text, read_xml, read_yaml, written_whole
 
 VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text("abc é:#'\n-"),
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text("abc é:#'\n-01."),
     lambda inner: st.lists(inner) | st.dictionaries(st.text("abc"), inner),
     max_leaves=12,
 )
@@ -44,6 +45,9 @@ def test_yaml_and_json_give_back_what_was_written(saved, value, windows):
         ("id: 2024-13-45", {"id": "2024-13-45"}),
         ("a: 1\n---\n", {"a": 1}),
         ("# nothing\n", None),
+        ("[010, 1:30, 0x1F, 1_000, Off, ~, -.inf]", ["010", "1:30", 31, 1000, False, None, -math.inf]),
+        ("[!!binary AQI=, !!str 1, !!float 1]", [b"\1\2", "1", 1.0]),
+        ("[&a {x: 1}, &b {x: 2, y: 2}, {<<: [*a, *b]}]", [{"x": 1}, {"x": 2, "y": 2}, {"x": 1, "y": 2}]),
         ("[[&b {<<: {x: 0}, x: 1}], {<<: *b}]", [[{"x": 1}], {"x": 1}]),
     ],
 )
@@ -56,15 +60,19 @@ REFUSED = {
     "twice": (read_yaml, "a: 1\nb: 2\na: 3", "line 3: not valid YAML: 'a' is given twice"),
     "tabs": (read_yaml, "a:\n\tb: 1", "line 2: not valid YAML: indent with spaces"),
     "documents": (read_yaml, "a: 1\n---\na: 2", "2 YAML documents"),
-    "code": (read_yaml, "!!python/object/apply:os.getcwd []", "could not determine a constructor"),
+    "code": (read_yaml, "!!python/object/apply:os.getcwd []", "the tag .* is not accepted"),
     "false tag": (read_yaml, "!!bool maybe", "not valid YAML"),
     "deep yaml": (read_yaml, "[" * 65 + "]" * 65, "limit of 64 levels"),
     "endless yaml": (read_yaml, "[" * 100_000, "nest"),
     "aliases": (read_yaml, LAUGHS, "limit of 2,000,000 values"),
     "long aliases": (read_yaml, f"[&a {'x' * 10**6}{', *a' * 1000}]", "limit of 2,000,000 values"),
-    "cycle": (read_yaml, "&a [*a]", "limit of 2,000,000 values"),
+    "cycle": (read_yaml, "&a [*a]", "names no anchor that ends before it"),
     "json": (read_json, '{\n"a": 1\n"b": 2}', "line 3: not valid JSON"),
-    "deep json": (read_json, "[" * 100_000, "nested too deeply"),
+    "deep json": (read_json, "[" * 100_000, "limit of 64 levels"),
+    "json twice": (read_json, '{"a": 1, "b": 2, "b": 3}', "'b' is given twice"),
+    "json comment": (read_json, "// saved by hand\n{}", "line 1: not valid JSON: .* found '// saved"),
+    "no-break space": (read_yaml, "a:\xa01\nb: 2", "no-break spaces"),
+    "list as key": (read_yaml, "[1]: 2", "cannot be a key"),
     "digits": (read_json, "1" * 5000, "too many digits"),
     "entities": (read_xml, '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entity declarations"),
     "xml": (read_xml, "<a>\n<b></a>", "mismatched tag: line 2"),
@@ -88,6 +96,13 @@ def test_a_refusal_names_the_file_and_the_cause(saved, case):
 def test_a_path_that_cannot_be_read(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         read_bytes(tmp_path / name)
+
+
+def test_nesting_is_read_up_to_its_limit(saved):
+    for reader, start, end in (read_json, '["]",', "]"), (read_yaml, "[", "]"), (read_xml, "<a>", "</a>"):
+        assert reader(saved(start * 64 + "1" + end * 64)) is not None
+        with pytest.raises(InputError, match="limit of 64 levels"):
+            reader(saved(start * 65 + "1" + end * 65))
 
 
 def test_xml_follows_its_declared_encoding(saved):

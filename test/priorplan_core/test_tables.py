@@ -50,6 +50,12 @@ def test_any_body_gives_finite_numbers_or_is_refused(saved, body):
         'x,y\n"1,234","-0,5"',
         "x\ty\n1,234\t-0,5",
         "sep=;\nx;y\n1,234;-0,5",
+        "x;y\n1.234;-0.5",
+        "X_m,Y [metres]\n1.234,-0.5",
+        "name,x,y\n,[m],[m]\na,1.234,-0.5",
+        "name,x,y\na,1.234,-0.5\nTOTAL:,1.23,-0.5\nMean,1.234,",
+        "x,y\n1.234,-0.5\nTotal,-0.5",
+        "name,x,y\n# old,5,5\nTotal pier,1.234,-0.5",
     ],
 )
 def test_files_as_people_type_them(saved, text):
@@ -68,9 +74,15 @@ def test_optional_empty_and_renamed_columns(saved):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "columns x,y or lat,lon; it is empty"),
+        ("", "columns x,y or lat,lon .*; it is empty"),
         ("1,2\n3,4", "no header row .* starts with '1,2'"),
-        ("x (mm),y (mm)\n1,2", "no header row"),
+        ("x (mm),y (mm)\n1,2", r"the unit in 'x \(mm\)' is not accepted"),
+        ("x_deg,y_deg\n1,2", "the unit in 'x_deg' is not accepted; give the column in m"),
+        ("x,y,Speed [km/h]\n1,2,3", r"line 1: the unit in 'Speed \[km/h\]'"),
+        ("x,y\nmm,mm\n1,2", "line 2, column x: expected a finite number, got 'mm'"),
+        ("name,x,y\na,1,2\nTotal,7,8\nb,3,4", "line 3: '7' is not the total of its column"),
+        ("name,x,y\n#1,1,2\nb,3,4", "line 2: '#1' may be a name or start a comment"),
+        ("x;y\n0;0\n1.250;30", "line 3, column x: '1.250' may mark"),
         ("x,y,lat,lon\n", "has both x,y and lat,lon"),
         ("x,y,X\n", "column 'x' is given twice"),
         ("x,y\n1,5,2,5", "line 2: '1,5,2,5' has 4 cells"),
@@ -85,7 +97,7 @@ def test_optional_empty_and_renamed_columns(saved):
 )
 def test_a_refusal_names_the_place_and_the_cause(saved, text, message):
     with pytest.raises(InputError, match=message):
-        points(saved(text))
+        points(saved(text), optional=["speed"])
 
 
 def test_the_row_limit(saved, monkeypatch):

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from priorplan_core.errors import InputError, shown, unknown_name
 from priorplan_core.files import FilePath, read_xml
-from usv_dwa.formats.places import KNOT, Fix, number
+from usv_dwa.formats.places import KNOT, Fix, check_count, number
 
 RTZ_GEOMETRIES = ("Loxodrome", "Orthodrome")
 
@@ -40,8 +40,9 @@ def read_gpx(path: FilePath) -> list[Fix]:
         if lines:
             line, tag = lines[0], f"{kind}pt"
     planned = _knots(line.findtext("{*}extensions/{*}planned_speed"), math.inf, path, "planned_speed")
-    fixes = []
-    for index, point in enumerate(line.iterfind(f".//{{*}}{tag}"), 1):
+    fixes, points = [], line.findall(f".//{{*}}{tag}")
+    check_count(len(points), path)
+    for index, point in enumerate(points, 1):
         place, leg = f"{tag} {index}", point.find("{*}extensions/{*}rte_properties")
         knots = _knots(None if leg is None else leg.get("planned_speed"), planned, path, place)
         fixes.append(_fix(point, path, place, knots))
@@ -57,8 +58,9 @@ def read_rtz(path: FilePath) -> list[Fix]:
         for kind in ("calculated", "manual"):
             elements = schedule.iterfind(f"{{*}}{kind}/*[@speed]")  # version 1.0 spells their tag otherwise
             scheduled |= {element.get("waypointId"): element.get("speed") for element in elements}
-    fixes = []
-    for index, waypoint in enumerate(root.iterfind("{*}waypoints/{*}waypoint"), 1):
+    fixes, waypoints = [], root.findall("{*}waypoints/{*}waypoint")
+    check_count(len(waypoints), path)
+    for index, waypoint in enumerate(waypoints, 1):
         place, position = f"waypoint {index}", waypoint.find("{*}position")
         if position is None:
             raise InputError("has no <position>", path, place)

@@ -16,7 +16,7 @@ from usv_dwa.route import MAX_WAYPOINTS, Route
 
 KNOT = 1852 / 3600  # m/s
 LONGEST_STRAIGHT = 12_000.0  # m: longer legs get points in between, so that they keep their curve
-MAX_RANGE = 10_000_000.0  # m from the first waypoint
+MAX_RANGE = 10_000_000.0  # m from the first waypoint; the far half of the globe has no usable scale
 
 _EARTH = Geod(ellps="WGS84")
 
@@ -73,6 +73,12 @@ def number(text: str | None, source: FilePath, place: str) -> float:
     return value
 
 
+def check_count(waypoints: int, source: FilePath) -> None:
+    """Refuse too few or too many waypoints for a route."""
+    if not 2 <= waypoints <= MAX_WAYPOINTS:
+        raise InputError(f"has {waypoints:,} waypoints; a route needs 2 to {MAX_WAYPOINTS:,}", source)
+
+
 def check_fixes(fixes: Sequence[Fix], source: FilePath) -> None:
     """Refuse positions that are not on the globe."""
     for fix in fixes:
@@ -85,8 +91,7 @@ def check_fixes(fixes: Sequence[Fix], source: FilePath) -> None:
 
 def place_route(fixes: Sequence[Fix], source: FilePath) -> tuple[Route, LocalFrame]:
     """Return the route through the fixes, in a frame that has its origin at the first."""
-    if not 2 <= len(fixes) <= MAX_WAYPOINTS:
-        raise InputError(f"has {len(fixes):,} waypoints; a route needs 2 to {MAX_WAYPOINTS:,}", source)
+    check_count(len(fixes), source)
     check_fixes(fixes, source)
     frame, ends = LocalFrame(fixes[0].lon, fixes[0].lat), np.array([fix[:2] for fix in fixes])
     ranges = np.hypot(*frame.to_metres(ends).T)
@@ -99,9 +104,10 @@ def place_route(fixes: Sequence[Fix], source: FilePath) -> tuple[Route, LocalFra
     for start, end, length, away in zip(fixes, fixes[1:], lengths, ranges[1:], strict=False):
         if not away <= MAX_RANGE:
             problem = (
-                f"lies {away / 1000:,.0f} km from the start, and the limit is {MAX_RANGE / 1000:,.0f} km"
+                f"lies {away / 1000:,.0f} km from the start. A route is sailed on one flat chart, which "
+                f"reaches {MAX_RANGE / 1000:,.0f} km; split the route before this waypoint"
             )
-            raise InputError(f"{problem}; split the route", source, end.place)
+            raise InputError(problem, source, end.place)
         if not end.speed > 0:
             raise InputError(
                 f"expected a speed above 0 on the leg to here, got {end.speed}", source, end.place

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from priorplan_core.errors import InputError, unknown_name
-from priorplan_core.files import FilePath, read_json
+from priorplan_core.files import FilePath, read_json, read_lines
 from priorplan_core.tables import read_table
 from usv_dwa.formats import geojson
 from usv_dwa.formats.charts import read_gpx, read_rtz
 from usv_dwa.formats.missions import parse_plan, read_waypoints
 from usv_dwa.formats.nav2 import read_map
-from usv_dwa.formats.places import KNOT, Fix, LocalFrame, place_route
+from usv_dwa.formats.places import KNOT, Fix, LocalFrame, check_count, place_route
 from usv_dwa.formats.traffic import read_encounter, read_situation
 from usv_dwa.route import Route
 from usv_dwa.sim.world import Land, Scenario, ShipTrack
@@ -22,12 +22,9 @@ from usv_dwa.sim.world import Land, Scenario, ShipTrack
 _HEADINGS = {
     "latitude": "lat",
     **dict.fromkeys(("longitude", "long", "lng"), "lon"),
-    **dict.fromkeys(("x_m", "east", "east_m", "easting"), "x"),
-    **dict.fromkeys(("y_m", "north", "north_m", "northing"), "y"),
-    "speed_mps": "speed",
-    **dict.fromkeys(
-        ("speed_kn", "speed_knots", "speed (kn)", "speed (kt)", "speed (kts)", "speed (knots)"), "knots"
-    ),
+    **dict.fromkeys(("east", "easting"), "x"),
+    **dict.fromkeys(("north", "northing"), "y"),
+    **dict.fromkeys(("speed_kn", "speed_kt", "speed_kts", "speed_knots"), "knots"),
 }
 
 
@@ -56,7 +53,10 @@ def _suffix(path: FilePath, what: str, accepted: tuple[str, ...]) -> str:
 def load_route(path: FilePath) -> tuple[Route, LocalFrame | None]:
     """Return the route in a file and, if the file is geographic, the frame of its metres."""
     suffix = _suffix(path, "route", (*_TABLES, *_ROUTE_READERS))
-    return _read_table_route(path) if suffix in _TABLES else place_route(_ROUTE_READERS[suffix](path), path)
+    # .txt is both a mission's ending and what a spreadsheet gives a table with tabs.
+    if suffix in _TABLES or (suffix == ".txt" and not any("QGC" in line for line in read_lines(path)[:50])):
+        return _read_table_route(path)
+    return place_route(_ROUTE_READERS[suffix](path), path)
 
 
 def _read_table_route(path: FilePath) -> tuple[Route, LocalFrame | None]:
@@ -66,6 +66,7 @@ def _read_table_route(path: FilePath) -> tuple[Route, LocalFrame | None]:
     columns, lines = read_table(
         path, layouts, optional=list(units), may_be_empty=list(units), aliases=_HEADINGS
     )
+    check_count(len(lines), path)
     if units.keys() <= columns.keys():
         raise InputError("has speeds both in m/s and in knots; keep one column", path)
     speeds = [math.inf] * len(lines)  # on the leg that leads to each row
@@ -101,6 +102,8 @@ def load_scenario(
             way, frame = place_route(situation.own_ship.fixes(traffic, "ownShip"), traffic)
         _same_coordinates(frame, True, traffic)
         ships = situation.tracks(frame, traffic) if frame else ()
+    if traffic and not ships:
+        logging.getLogger(__name__).warning("%s: holds no ship but the own one", traffic)
     if way is None:
         raise InputError("there is no route to follow; give --route or --traffic")
     return Scenario(way, _load_land(land, way, frame) if land else Land(), ships), frame

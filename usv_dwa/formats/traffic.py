@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AliasChoices, AliasPath, Field
@@ -12,12 +12,22 @@ from priorplan_core.files import FilePath, read_json
 from priorplan_core.tables import read_table
 from usv_dwa.dwa.state import MAX_SHIPS
 from usv_dwa.formats.places import KNOT, Fix, Foreign, LocalFrame
-from usv_dwa.route import SAME_POINT, Route
+from usv_dwa.route import MAX_COORDINATE, MAX_WAYPOINTS, SAME_POINT, Route
 from usv_dwa.sim.world import ShipTrack
 
 TABLE_RUN = 14_000.0  # m that the own ship of a table sails
 DEFAULT_LENGTH, DEFAULT_BEAM = 50.0, 10.0  # m, for a ship of no given size
 MAX_KNOTS = 120.0
+MAX_LENGTH, MAX_BEAM = 1000.0, 200.0  # m
+
+_HEADINGS = {"length": "length_m", "beam": "beam_m", "width": "beam_m"}
+_RANGES = {
+    "east_m": (-MAX_COORDINATE, MAX_COORDINATE),
+    "north_m": (-MAX_COORDINATE, MAX_COORDINATE),
+    "speed_mps": (0.0, MAX_KNOTS * KNOT),
+    "length_m": (0.01, MAX_LENGTH),
+    "beam_m": (0.01, MAX_BEAM),
+}
 
 
 def _any_of(*names: str | AliasPath, **limits: Any) -> Any:
@@ -46,12 +56,12 @@ class _Initial(Foreign):
 
 
 class _Dimensions(Foreign):
-    length: float | None = Field(None, gt=0, le=1000)
-    width: float | None = Field(None, gt=0, le=200)
-    a: float = Field(0, ge=0, le=1000)  # AIS: from the antenna to the bow, stern, port and starboard
-    b: float = Field(0, ge=0, le=1000)
-    c: float = Field(0, ge=0, le=200)
-    d: float = Field(0, ge=0, le=200)
+    length: float | None = Field(None, gt=0, le=MAX_LENGTH)
+    width: float | None = Field(None, gt=0, le=MAX_BEAM)
+    a: float = Field(0, ge=0, le=MAX_LENGTH)  # AIS: from the antenna to the bow, stern, port and starboard
+    b: float = Field(0, ge=0, le=MAX_LENGTH)
+    c: float = Field(0, ge=0, le=MAX_BEAM)
+    d: float = Field(0, ge=0, le=MAX_BEAM)
 
 
 class _Static(Foreign):
@@ -60,7 +70,7 @@ class _Static(Foreign):
 
 class _Ship(Foreign):
     initial: _Initial | None = None
-    waypoints: list[_Waypoint] | None = None
+    waypoints: Annotated[list[_Waypoint], Field(fail_fast=True, max_length=MAX_WAYPOINTS)] | None = None
     static: _Static | None = None
 
     def fixes(self, path: FilePath, place: str) -> list[Fix]:
@@ -124,24 +134,28 @@ def _straight(start: Sequence[float], course: float, speed: float, length: float
 def read_encounter(path: FilePath, case: int | None) -> tuple[Route, tuple[ShipTrack, ...]]:
     """Return the own route and the other ships of one case in a table. Ship 0 is the own ship."""
     layout = ("ship", "east_m", "north_m", "speed_mps", "course_deg")
-    columns, lines = read_table(path, [layout], optional=("case", "length_m", "beam_m"))
+    columns, lines = read_table(path, [layout], optional=("case", "length_m", "beam_m"), aliases=_HEADINGS)
+    for name in (name for name in _RANGES if name in columns):
+        values, (low, high) = columns[name], _RANGES[name]
+        for row in np.flatnonzero((values < low) | (values > high))[:1]:
+            problem = f"expected {low:g} to {high:g}, got {values[row]:g}"
+            raise InputError(problem, path, f"line {lines[row]}, column {name}")
     cases = columns.get("case", np.ones(len(lines)))
     names = [f"{value:g}" for value in np.unique(cases)]
-    if case is None and len(names) != 1:
+    if case is None and len(names) > 1:
         raise InputError(f"holds {len(names)} cases; choose one with --case", path)
     if case is not None and case not in cases:
         raise InputError(unknown_name("case", case, names), path)
-    own: list[ShipTrack] = []
-    others: list[ShipTrack] = []
-    for row in np.flatnonzero(cases == (cases[0] if case is None else case)):
-        ship, east, north, speed, course = (float(columns[name][row]) for name in layout)
-        length = float(columns["length_m"][row]) if "length_m" in columns else DEFAULT_LENGTH
-        beam = float(columns["beam_m"][row]) if "beam_m" in columns else DEFAULT_BEAM
-        if not 0 <= speed <= MAX_KNOTS * KNOT or min(length, beam) <= 0:
-            problem = f"expected 0 to 61 m/s and a size above 0, got {speed} m/s and {length} x {beam} m"
-            raise InputError(problem, path, f"line {lines[row]}")
-        (others if ship else own).append(_straight((east, north), course, speed, length, beam))
+    rows = np.arange(len(lines)) if case is None else np.flatnonzero(cases == case)
+    own, others = rows[columns["ship"][rows] == 0], rows[columns["ship"][rows] != 0]
     if len(own) != 1 or len(others) > MAX_SHIPS:
-        problem = f"needs one ship 0 and at most {MAX_SHIPS} others, got {len(own)} and {len(others)}"
+        problem = f"needs one ship 0 and at most {MAX_SHIPS} others, got {len(own)} and {len(others):,}"
         raise InputError(problem, path)
-    return Route.through(own[0].points, own[0].speeds, path), tuple(others)
+
+    def track(row: int) -> ShipTrack:
+        cells = {name: float(column[row]) for name, column in columns.items()}
+        size = cells.get("length_m", DEFAULT_LENGTH), cells.get("beam_m", DEFAULT_BEAM)
+        return _straight((cells["east_m"], cells["north_m"]), cells["course_deg"], cells["speed_mps"], *size)
+
+    own_track = track(own[0])
+    return Route.through(own_track.points, own_track.speeds, path), tuple(map(track, others))

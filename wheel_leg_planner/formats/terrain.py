@@ -1,6 +1,5 @@
 """Terrain from a CSV file of the two tracks, a PNG or NPY heightmap, or a message's arrays."""
 
-import io
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from priorplan_core.arrays import Floats
-from priorplan_core.errors import InputError
-from priorplan_core.files import FilePath, read_bytes
+from priorplan_core.errors import InputError, unknown_name
+from priorplan_core.files import FilePath
 from priorplan_core.settings import Settings
 from priorplan_core.tables import MAX_ROWS, read_table
 from wheel_leg_planner.detector import RUN_UP, detect
@@ -20,6 +19,7 @@ from wheel_leg_planner.robot import Robot, reach, scale
 MAX_LENGTH = 2000.0  # m
 MAX_RELIEF = 500.0  # m from the median height; more is a no-data value or another unit
 MAX_CELLS = 16_000_000
+NOT_READ = (".xlsx", ".xls", ".ods", ".tif", ".tiff", ".jpg", ".jpeg", ".pgm", ".npz")  # any other is a table
 
 
 class GridSettings(Settings):
@@ -35,6 +35,8 @@ class GridSettings(Settings):
 def load_terrain(path: FilePath, robot: Robot | None = None, grid: GridSettings | None = None) -> Profile:
     """Read a terrain on which the robot starts at x = 0. An empty cell, NaN or a clear pixel is unseen."""
     robot, suffix = robot or load_robot(), Path(path).suffix.lower()
+    if suffix in NOT_READ:
+        raise InputError(unknown_name("kind of terrain file", suffix, (".csv", ".png", ".npy")), path)
     if suffix in (".png", ".npy"):
         profile = _read_grid(path, robot, grid or GridSettings())
         check_profile(profile, path, lambda row: f"column {row}")
@@ -92,13 +94,15 @@ def check_start(robot: Robot, profile: Profile, x: float, source: FilePath) -> N
 
 
 def _read_grid(path: FilePath, robot: Robot, grid: GridSettings) -> Profile:
+    from priorplan_core.grids import read_array
     from wheel_leg_planner.heightmap import between_tracks
 
     if grid.resolution is None:
         raise InputError(
             "a heightmap does not say how large its cells are; give --resolution in metres", path
         )
-    cells = _read_png(path, grid.height_range) if Path(path).suffix.lower() == ".png" else _read_npy(path)
+    is_image = Path(path).suffix.lower() == ".png"
+    cells = _read_png(path, grid.height_range) if is_image else read_array(path, MAX_CELLS)
     rows, columns = cells.shape
     if rows * grid.resolution < robot.track or columns < 2:
         problem = f"is {columns} by {rows} cells; its rows must span the robot's {robot.track:g} m track"
@@ -110,36 +114,18 @@ def _read_grid(path: FilePath, robot: Robot, grid: GridSettings) -> Profile:
     return between_tracks(robot, grid.origin_x + np.arange(columns) * grid.resolution, heights, 0.0)
 
 
-def _read_npy(path: FilePath) -> Floats:
-    file = io.BytesIO(read_bytes(path))
-    try:
-        cells: Floats = np.lib.format.read_array(file, allow_pickle=False)
-    except (ValueError, MemoryError, SyntaxError):
-        raise InputError("not a NumPy array file of numbers", path) from None
-    if cells.ndim != 2 or cells.dtype.kind not in "fiu" or cells.size > MAX_CELLS:
-        wanted = f"a 2-D array of at most {MAX_CELLS:,} heights"
-        raise InputError(f"holds {cells.dtype} of shape {cells.shape}; expected {wanted}", path)
-    return cells.astype(np.float64)
-
-
 def _read_png(path: FilePath, height_range: float | None) -> Floats:
-    from PIL import Image
+    from priorplan_core.grids import read_image
 
     if height_range is None:
         raise InputError("an image does not say how high white is; give --height-range in metres", path)
-    content = io.BytesIO(read_bytes(path))
-    try:
-        with Image.open(content, formats=["PNG"]) as image:
-            if image.width * image.height > MAX_CELLS:
-                raise Image.DecompressionBombError
-            deep = image.mode.startswith("I")
-            pixels = np.asarray(image if deep else image.convert("RGBA"))
-    except Image.DecompressionBombError:
-        raise InputError(f"has more than the limit of {MAX_CELLS:,} pixels", path) from None
-    except (OSError, ValueError, SyntaxError):
-        raise InputError("not a PNG image", path) from None
-    if deep:
-        return pixels.astype(np.float64) * (height_range / 65535)
+    image = read_image(path, ["PNG"], MAX_CELLS)
+    if image.mode.startswith("I"):
+        levels = np.asarray(image)
+        return np.where(levels == image.info.get("transparency", -1), np.nan, levels * (height_range / 65535))
+    if image.info["rounded"]:
+        raise InputError("has 16 bits in several channels; save it as 16-bit grey, without alpha", path)
+    pixels = np.asarray(image.convert("RGBA"))
     seen = pixels[:, :, 3] > 0
     if np.ptp(pixels[:, :, :3], axis=2)[seen].any():
         raise InputError("is in colour; a heightmap is grey, with black lowest", path)

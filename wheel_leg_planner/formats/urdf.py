@@ -9,13 +9,16 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from priorplan_core.arrays import Floats
-from priorplan_core.errors import InputError, shown
-from priorplan_core.files import FilePath, read_xml
+from priorplan_core.documents import read_document
+from priorplan_core.errors import InputError, located, shown
+from priorplan_core.files import FilePath
 from priorplan_core.paths import data_path
 from wheel_leg_planner.path import rotation
 from wheel_leg_planner.robot import START_ANGLES, TARGET_ANGLES, Robot, leg_range
 
 TOLERANCE = 1e-3  # within which two legs' figures count as equal
+MAX_LENGTH = 20.0  # m; more is another unit
+FIGURES = (1e-4, 1e6)  # the range of a size, mass, torque or speed
 LIDAR_HEIGHT = 0.35  # m above the body's front, unless there is a link named "lidar"
 
 
@@ -41,7 +44,10 @@ class Description(NamedTuple):
 
 
 def load_robot(path: FilePath | None = None) -> Robot:
-    """Read a URDF with the structure of urdf/wheel_leg.urdf, whatever its names; by default that file."""
+    """Read a URDF with the structure of urdf/wheel_leg.urdf, whatever its names; by default that file.
+
+    `path` is a file, plain or xacro, or the XML itself.
+    """
     return load_description(path).robot
 
 
@@ -49,10 +55,9 @@ def load_description(path: FilePath | None = None) -> Description:
     """Read a robot as `load_robot` does, and keep its names."""
     if path is None:
         return _reference()
-    try:
-        return _description(read_xml(path))
-    except InputError as error:
-        raise InputError(error.problem, path, error.place) from None
+    document = read_document(path, "URDF", {})
+    with located(document.source):
+        return _description(document.root)
 
 
 @cache
@@ -65,7 +70,7 @@ def _description(root: Element) -> Description:
     if len(shoulders) != 6 or len({_link_name(joint, "parent") for joint in shoulders}) != 1:
         raise InputError(
             f"has {len(shoulders)} legs; expected one body with 6 revolute joints, each to a leg that "
-            "carries a wheel on a continuous joint (expand a xacro file first)"
+            "carries a wheel on a continuous joint"
         )
     legs = sorted((_leg(root, joint) for joint in shoulders), key=lambda leg: (leg.y < 0, -leg.x))
     _check_alike(legs)
@@ -209,6 +214,9 @@ def _numbers(owner: Element, path: str, attribute: str, count: int = 1, default:
         raise InputError(
             f"expected {count} number(s) in {path} {attribute}, got {found}", place=_place(owner)
         )
+    if attribute in ("xyz", "size", "radius", "length") and max(map(abs, values)) > MAX_LENGTH:
+        problem = f"{path} {attribute} is {shown(text)}; give metres, at most {MAX_LENGTH:g}"
+        raise InputError(problem, place=_place(owner))
     return values
 
 
@@ -216,6 +224,9 @@ def _positive(owner: Element, path: str, attribute: str, count: int = 1) -> list
     values = _numbers(owner, path, attribute, count)
     if min(values) <= 0:
         raise InputError(f"{path} {attribute} must be above 0, got {min(values):g}", place=_place(owner))
+    if min(values) < FIGURES[0] or max(values) > FIGURES[1]:
+        problem = f"{path} {attribute} is {values}; expected {FIGURES[0]:g} to {FIGURES[1]:g}"
+        raise InputError(problem, place=_place(owner))
     return values
 
 

@@ -54,7 +54,7 @@ def test_an_array_file_is_read_but_never_unpickled(tmp_path):
     np.save(tmp_path / "a.npy", POINTS)
     np.testing.assert_array_equal(load_cloud(tmp_path / "a.npy").points, POINTS)
     np.save(tmp_path / "a.npy", POINTS.astype(object))
-    with pytest.raises(InputError, match=r"not a readable \.npy"):
+    with pytest.raises(InputError, match="not a NumPy array file of numbers"):
         load_cloud(tmp_path / "a.npy")
 
 

@@ -1,18 +1,15 @@
 """The XML of a URDF or an SRDF: from a file or a string, with xacro expanded."""
 
 import math
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from manipulator_sampler.formats.meshes import package_folders
 from priorplan_core.errors import InputError, shown
 from priorplan_core.files import FilePath, parse_xml, read_bytes
 
-_XACRO_LOCK = threading.Lock()  # xacro keeps its state in module variables
+MAX_LINKS = 1000
 
 
 class Document(NamedTuple):
@@ -26,52 +23,22 @@ class Document(NamedTuple):
 def read_document(given: FilePath, kind: str, xacro_args: Mapping[str, str]) -> Document:
     """Read a file, or a string that holds the XML itself, in which case messages call it `kind`."""
     content: str | bytes
-    if isinstance(given, str) and given.lstrip().startswith("<"):
-        content, source, folder = given, kind, Path()
+    if isinstance(given, str) and given.lstrip("\ufeff \t\r\n").startswith("<"):
+        content, source, folder = given.lstrip("\ufeff"), kind, Path()
     else:
         content, source, folder = read_bytes(given), str(given), Path(given).parent
     root = parse_xml(content, source)
     if source.lower().endswith(".xacro") or any("xacro}" in element.tag for element in root.iter()):
-        root = parse_xml(_expand_xacro(content, source, folder, xacro_args), source)
+        from priorplan_core.xacros import expand_xacro
+
+        encoded = content.encode() if isinstance(content, str) else content
+        root = parse_xml(expand_xacro(encoded, source, folder, xacro_args), source)
     if root.tag != "robot":
         raise InputError(f"expected a {kind}, which starts with <robot>, got <{root.tag}>", source)
+    for tag in ("link", "joint"):
+        if (count := len(root.findall(tag))) > MAX_LINKS:
+            raise InputError(f"has {count:,} <{tag}> elements; the limit is {MAX_LINKS:,}", source)
     return Document(root, source, folder)
-
-
-def _expand_xacro(content: str | bytes, source: str, folder: Path, arguments: Mapping[str, str]) -> str:
-    from unittest.mock import patch
-
-    import xacro
-    from xacro import substitution_args
-
-    def find(package: str) -> str:
-        for candidate in package_folders(package, folder):
-            if candidate.is_dir():
-                return str(candidate)
-        raise InputError(f"cannot find the package {package!r} in or above {folder}, or in a workspace")
-
-    # xacro's own $(find) needs a built and sourced workspace, and it has no hook for another.
-    with _XACRO_LOCK, patch.object(substitution_args, "_eval_find", find):
-        try:
-            xacro.init_stacks(str(folder / Path(source).name))
-            document = xacro.parse(
-                content.lstrip().decode("utf-8-sig") if isinstance(content, bytes) else content
-            )
-            xacro.process_doc(document, mappings=dict(arguments))
-        except Exception as error:  # an expression in the file can raise anything
-            raise InputError(f"xacro failed: {error}", source) from None
-    return str(document.toxml())
-
-
-@contextmanager
-def located(source: FilePath, place: str = "") -> Iterator[None]:
-    """Give an InputError from the block the source and place that it lacks."""
-    try:
-        yield
-    except InputError as error:
-        if error.source and error.source != str(source):  # in a file that this one refers to
-            raise InputError(str(error), source, place) from None
-        raise InputError(error.problem, source, ", ".join(filter(None, (place, error.place)))) from None
 
 
 def attribute(element: Element, name: str) -> str:
