@@ -5,8 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 PACKAGES = ["priorplan", "priorplan_core", "manipulator_sampler", "usv_dwa", "wheel_leg_planner"]
-NODES = ["arm_planner", "dwa_planner", "keyframe_planner"]
-SHARED_FOLDERS = ["config", "urdf"]
+SHARED_FOLDERS = ["config", "launch", "urdf", "worlds"]
 
 DEPENDENCIES = [
     "casadi>=3.7",
@@ -71,9 +70,20 @@ EXTRAS = {
 }
 
 
+def executables() -> list[str]:
+    """Return an entry point for each module in a nodes/ folder that has a `main`."""
+    modules = sorted(file for package in PACKAGES for file in Path(package).glob("nodes/*.py"))
+    return [
+        f"{file.stem} = priorplan.executables:{file.parts[0]}__{file.stem}"
+        for file in modules
+        if "\ndef main(" in file.read_text("utf-8")
+    ]
+
+
 def shared_files() -> list[tuple[str, list[str]]]:
     """Return what ROS tools look for under share/."""
-    files = sorted(file for folder in SHARED_FOLDERS for file in Path(folder).rglob("*") if file.is_file())
+    found = (file for folder in SHARED_FOLDERS for file in Path(folder).rglob("*"))
+    files = sorted(file for file in found if file.is_file() and "__pycache__" not in file.parts)
     return [
         ("share/ament_index/resource_index/packages", ["resource/priorplan"]),
         ("share/priorplan", ["package.xml"]),
@@ -88,15 +98,10 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]),
-    # priorplan_core/data links to config/ and urdf/, so that Python finds them without ROS.
+    # priorplan_core/data links to config/, urdf/ and worlds/, so that Python finds them without ROS.
     package_data={"": ["py.typed", "models/*.onnx", "models/*.yaml"], "priorplan_core": ["data/*/**/*"]},
     data_files=shared_files(),
     install_requires=DEPENDENCIES,
     extras_require=EXTRAS,
-    entry_points={
-        "console_scripts": [
-            "priorplan = priorplan.cli:app",
-            *(f"{node} = priorplan.executables:{node}" for node in NODES),
-        ]
-    },
+    entry_points={"console_scripts": ["priorplan = priorplan.cli:app", *executables()]},
 )

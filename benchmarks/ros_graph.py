@@ -1,9 +1,9 @@
 """Nodes as separate processes, and a client that reaches them over real DDS. The tests use this too."""
 
+import json
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import yaml
-
 from benchmarks.loopback import free_domain, private_network
+from benchmarks.ros_launch import Launch, module_command, module_of, plain
 
 START_TIMEOUT = 600.0  # s; a first start compiles the kernels
 TIMEOUT = 120.0  # s
@@ -24,7 +23,7 @@ class NodeProcess:
     """A running node."""
 
     def __init__(self, command: Sequence[str], log_file: Path) -> None:
-        self._log_file = log_file
+        self._log_file, self._interrupted = log_file, False
         with log_file.open("wb") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
 
@@ -41,13 +40,28 @@ class NodeProcess:
                 raise RuntimeError(f"the node never printed {text!r}:\n{self.log}")
             time.sleep(0.02)
 
+    def wait_until_ready(self) -> None:
+        """Wait until one of our nodes has warmed up."""
+        self.wait_for("]: ready")
+
     def wait(self) -> int:
         """Wait for it to end by itself, and return its exit status."""
         return self.process.wait(TIMEOUT)
 
+    def kill(self) -> None:
+        """End it with no chance of last words."""
+        self.process.kill()
+        self.wait()
+
+    def interrupt(self) -> None:
+        """Press Ctrl-C, unless that has been done."""
+        if not self._interrupted:
+            self._interrupted = True
+            self.process.send_signal(signal.SIGINT)
+
     def stop(self) -> int:
         """Press Ctrl-C, and return its exit status."""
-        self.process.send_signal(signal.SIGINT)
+        self.interrupt()
         try:
             return self.wait()
         finally:
@@ -58,9 +72,27 @@ class Graph:
     """A ROS domain of its own. `node` is the client's rclpy node."""
 
     def __init__(self, node: Any, executor: Any, folder: Path, cleanup: ExitStack) -> None:
-        self.node, self._executor, self._folder, self._cleanup = node, executor, folder, cleanup
+        self.node, self.folder, self._executor, self._cleanup = node, folder, executor, cleanup
+        self.stand_ins: dict[str, list[str]] = {}  # commands for other packages' executables, by name
         self._service_clients: dict[str, Any] = {}
         self._nodes: list[NodeProcess] = []
+
+    def launch(
+        self,
+        system: str,
+        arguments: Mapping[str, str] | None = None,
+        parameters: Mapping[str, Mapping[str, Any]] | None = None,
+        *,
+        lockstep: bool = True,
+        only: Sequence[str] | None = None,
+    ) -> Launch:
+        """Start the nodes of a launch file, or `only` some, and return once they are ready.
+
+        `parameters` are by node name, or under "/**" for all.
+        """
+        launch = Launch(self, system, arguments or {}, parameters or {}, lockstep)
+        launch.start(list(launch.processes) if only is None else only)
+        return launch
 
     def start(
         self,
@@ -71,8 +103,7 @@ class Graph:
         wait: bool = True,
     ) -> NodeProcess:
         """Start the node in `module` as its executable does. With `wait`, return once it is ready."""
-        script = f"from priorplan_core.ros.process import run_executable; run_executable({module!r})"
-        return self.run([sys.executable, "-c", script], parameters, namespace=namespace, wait=wait)
+        return self.run(module_command(module), parameters, namespace=namespace, wait=wait)
 
     def run(
         self,
@@ -83,20 +114,27 @@ class Graph:
         wait: bool = True,
     ) -> NodeProcess:
         """Start a node by its command line."""
-        stem = self._folder / f"node{len(self._nodes)}"
         command = [*executable, "--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"]
-        if parameters:
-            values = {name: str(v) if isinstance(v, Path) else v for name, v in parameters.items()}
-            stem.with_suffix(".yaml").write_text(
-                yaml.safe_dump({"/**": {"ros__parameters": values}}), "utf-8"
-            )
-            command += ["--params-file", f"{stem}.yaml"]
-        node = NodeProcess(command, stem.with_suffix(".log"))
-        self._nodes.append(node)
-        self._cleanup.callback(node.stop)
+        for name, value in plain(parameters or {}).items():
+            command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+        node = self.spawn(command)
         if wait:
-            node.wait_for("]: ready")
+            node.wait_until_ready()
         return node
+
+    def spawn(self, command: Sequence[str]) -> NodeProcess:
+        """Start any process, which is stopped with the graph."""
+        self._nodes.append(NodeProcess(command, self.folder / f"node{len(self._nodes)}.log"))
+        self._cleanup.callback(self._nodes[-1].stop)
+        return self._nodes[-1]
+
+    def executable(self, package: str, name: str) -> list[str]:
+        """Return the command that runs a package's executable."""
+        from ament_index_python import get_package_prefix
+
+        if package == "priorplan":
+            return module_command(module_of(name))
+        return self.stand_ins.get(name) or [f"{get_package_prefix(package)}/lib/{package}/{name}"]
 
     def call(self, service_type: Any, name: str, request: Any) -> Any:
         """Return a service's response."""
@@ -108,21 +146,54 @@ class Graph:
         self.spin_until(future.done, f"no reply from {name}")
         return future.result()
 
-    def receive(self, message_type: Any, topic: str, accept: Callable[[Any], bool] = lambda _: True) -> Any:
-        """Return the next message on a topic that passes `accept`."""
-        messages: list[Any] = []
-        subscription = self.node.create_subscription(message_type, topic, messages.append, 10)
-        self.spin_until(lambda: any(map(accept, messages)), f"no such message on {topic}")
-        self.node.destroy_subscription(subscription)
-        return next(filter(accept, messages))
+    def set_parameters(self, node: str, values: Mapping[str, Any]) -> None:
+        """Set a running node's parameters. Raise ValueError with its reason if it refuses."""
+        from rcl_interfaces.srv import SetParametersAtomically
+        from rclpy.parameter import Parameter
 
-    def spin_until(self, condition: Callable[[], bool], complaint: str) -> None:
+        given = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+        request = SetParametersAtomically.Request(parameters=given)
+        result = self.call(SetParametersAtomically, f"{node}/set_parameters_atomically", request).result
+        if not result.successful:
+            raise ValueError(result.reason)
+
+    def receive(
+        self, message_type: Any, topic: str, accept: Callable[[Any], bool] = lambda _: True, qos: Any = 10
+    ) -> Any:
+        """Return the next message on a topic that passes `accept`."""
+        found: list[Any] = []
+        subscription = self.node.create_subscription(
+            message_type, topic, lambda message: found.extend(filter(accept, [message])), qos
+        )
+        self.spin_until(lambda: bool(found), f"no such message on {topic}")
+        self.node.destroy_subscription(subscription)
+        return found[0]
+
+    def record(self, message_type: Any, topic: str, qos: Any = 100) -> list[Any]:
+        """Return a list to which a topic's messages are added whenever the client spins."""
+        messages: list[Any] = []
+        self.node.create_subscription(message_type, topic, messages.append, qos)
+        return messages
+
+    def diagnosis(self, node: str, text: str) -> Any:
+        """Return a node's next DiagnosticStatus whose message holds `text`."""
+        from diagnostic_msgs.msg import DiagnosticArray
+
+        def accept(message: Any) -> bool:
+            status = message.status[0]
+            return status.name.endswith("/" + node.lstrip("/")) and text in status.message
+
+        return self.receive(DiagnosticArray, "/diagnostics", accept).status[0]
+
+    def spin_until(
+        self, condition: Callable[[], bool], complaint: str, timeout: float = TIMEOUT, period: float = 0.05
+    ) -> None:
         """Serve the client's callbacks until `condition` holds. Give up once every node has ended."""
-        deadline = time.monotonic() + TIMEOUT
+        deadline = time.monotonic() + timeout
         while not condition():
             if time.monotonic() > deadline or all(node.process.poll() is not None for node in self._nodes):
                 raise TimeoutError("\n".join([complaint, *(node.log for node in self._nodes)]))
-            self._executor.spin_once(0.05)
+            self._executor.spin_once(period)
 
 
 @contextmanager

@@ -1,9 +1,14 @@
 """The nodes' executables. Each imports its node only when run, so that a missing import gets advice."""
 
+from collections.abc import Callable
 from functools import partial
 
 from priorplan_core.ros.process import run_executable
 
-arm_planner = partial(run_executable, "manipulator_sampler.nodes.arm_planner")
-dwa_planner = partial(run_executable, "usv_dwa.nodes.dwa_planner")
-keyframe_planner = partial(run_executable, "wheel_leg_planner.nodes.keyframe_planner")
+
+def __getattr__(name: str) -> Callable[[], None]:
+    """Return the executable `PACKAGE__NODE`, as setup.py names the module PACKAGE.nodes.NODE."""
+    package, _, node = name.partition("__")
+    if not (package and node):
+        raise AttributeError(name)
+    return partial(run_executable, f"{package}.nodes.{node}")

@@ -1,1 +1,1 @@
-"""What the ROS nodes share: the base class, parameters made from settings, and the life of the process."""
+"""What the ROS nodes share: the base class, safety rules, frames, markers and the simulators' clock."""

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 
@@ -11,3 +13,11 @@ def saved(tmp_path_factory):
         return path
 
     return save
+
+
+@pytest.fixture(scope="module")
+def importable():
+    """Let other processes import the example nodes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=":")
+        yield

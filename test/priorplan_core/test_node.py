@@ -1,6 +1,5 @@
 import json
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -12,19 +11,14 @@ from rcl_interfaces.srv import DescribeParameters, SetParameters
 from std_srvs.srv import SetBool, Trigger
 
 from benchmarks.measure import service_seconds
+from benchmarks.ros_launch import module_command
 
 NODE = "example_node"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def importable():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=":")
-        yield
+pytestmark = pytest.mark.usefixtures("importable")
 
 
 @pytest.fixture(scope="module")
-def node(ros):
+def node(ros, importable):
     # With simulated time and no /clock, as when the simulator has died.
     parameters = {"limits.speed": 2, "hull.mass": 40.0, "model": "", "weights": [3, 4], "use_sim_time": True}
     return ros.start(NODE, parameters)
@@ -90,6 +84,19 @@ def test_bad_parameters_exit_2(ros, parameters, message):
     assert node.wait() == 2
     assert message in node.log
     assert "Traceback" not in node.log
+
+
+def test_only_a_nodes_own_section_must_hold_names_that_it_knows(ros, tmp_path):
+    def start(section):
+        file = tmp_path / f"{len(section)}.yaml"
+        file.write_text(f"{section}: {{ros__parameters: {{limits: {{sped: 1.0}}}}}}")
+        command = [*module_command(NODE), "--ros-args", "--params-file", str(file), "--"]
+        return ros.run(command, namespace="sections", wait=False)
+
+    shared, own = start("/**"), start("/**/example")
+    shared.wait_until_ready()
+    assert "ignoring the parameter 'limits.sped' (did you mean 'limits.speed'?)" in shared.log
+    assert own.wait() == 2
 
 
 def assert_stopped_cleanly(node):

@@ -1,0 +1,133 @@
+"""From a system and its launch arguments to processes, each with one file of parameters.
+
+The files are merged here. ROS would let a shipped section beat the user's `/**`, and would pass over a
+section that names a node without the namespace that it is launched in.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from priorplan.graphs import gazebo
+from priorplan.graphs.description import BOOLEAN, Argument, Node, Options, System, shipped
+from priorplan_core.errors import InputError, unknown_name
+from priorplan_core.ros.sections import MARK, addresses, read_sections
+
+Sections = Sequence[tuple[str, Mapping[str, Any]]]
+
+EVERY_NODE = "/**"
+
+
+class Process(NamedTuple):
+    """A node as it is started."""
+
+    node: Node
+    namespace: str  # begins with "/"
+    own: Mapping[str, Any]  # parameters that it must know
+    shared: Mapping[str, Any]  # parameters that may be meant for other nodes
+
+    def write_parameters(self, folder: Path) -> Path:
+        """Write its parameter file into `folder`, and return the file."""
+        name = f"{self.namespace.rstrip('/')}/{self.node.executable}"
+        sections = {EVERY_NODE: self.shared, name: self.own}
+        document = {pattern: {MARK: dict(values)} for pattern, values in sections.items() if values}
+        path = folder / f"{name.strip('/').replace('/', '.')}.yaml"
+        path.write_text(yaml.safe_dump(document, allow_unicode=True), "utf-8")
+        return path
+
+
+def arguments_of(system: System) -> list[Argument]:
+    """Return every argument of a system's launch file."""
+    simulators = (*system.simulators, "none")
+    return [
+        Argument(
+            "sim", "The simulator that runs the demo task; none for a real robot.", simulators[0], simulators
+        ),
+        Argument("rviz", "Open rviz with this system's layout.", "true", BOOLEAN),
+        Argument("namespace", "Namespace of every node, topic and service."),
+        Argument("params_file", f"Parameters that replace those of config/{system.name}/params.yaml."),
+        Argument("use_sim_time", "Follow /clock; auto does so with a simulator.", "auto", ("auto", *BOOLEAN)),
+        Argument("global_tf", "In a namespace, use /tf and /tf_static instead of its own.", "false", BOOLEAN),
+        *(gazebo.ARGUMENTS if "gazebo" in system.simulators else ()),
+        *system.arguments,
+    ]
+
+
+def options_of(arguments: Iterable[Argument], given: Options) -> dict[str, str]:
+    """Return the value of every argument."""
+    known = {argument.name: argument for argument in arguments}
+    for name, value in given.items():
+        if name not in known:
+            raise InputError(unknown_name("launch argument", name, known))
+        if (choices := known[name].choices) and value not in choices:
+            raise InputError(unknown_name("value", value, choices), place=name)
+    return {name: given.get(name, argument.default) for name, argument in known.items()}
+
+
+def assemble(system: System, given: Options, overrides: Sections = ()) -> list[Process]:
+    """Return what a launch starts. `overrides` are parameters that win over all others."""
+    options = options_of(arguments_of(system), given)
+    simulated = options["sim"] != "none"
+    use_sim_time = simulated if options["use_sim_time"] == "auto" else options["use_sim_time"] == "true"
+    nodes = system.nodes(options)
+    if options["sim"] == "gazebo":
+        nodes = gazebo.around(system.name, nodes, options)
+    if options["rviz"] == "true":
+        nodes += _viewers(system, options)
+
+    namespace = "/" + options["namespace"].strip("/")
+    files = [shipped(f"config/{system.name}/params.yaml"), *filter(None, [options["params_file"]])]
+    stock, *users = [read_sections(Path(file).expanduser()) for file in files]
+    processes = []
+    for node in nodes:
+        owns_time = node.executable == f"{system.name}_sim"
+        remappings = {} if options["global_tf"] == "true" else {"/tf": "tf", "/tf_static": "tf_static"}
+        if simulated and not owns_time:
+            remappings["/clock"] = "clock"  # two simulators then never share a clock
+        layers = [
+            *stock,
+            (EVERY_NODE, {"auto_enable": simulated, "wall_clock_stamps": not use_sim_time}),
+            (node.executable, _given(node.defaults)),
+            *(section for sections in users for section in sections),
+            (node.executable, _given(node.parameters) | {"use_sim_time": use_sim_time and not owns_time}),
+            *overrides,
+        ]
+        placed = node._replace(remappings={**remappings, **node.remappings})
+        processes.append(Process(placed, namespace, *_merged(layers, namespace, node.executable)))
+    return processes
+
+
+def _viewers(system: System, options: Options) -> list[Node]:
+    layout = shipped(f"config/{system.name}/{system.name}.rviz")
+    viewers = [Node("rviz2", package="rviz2", arguments=["--display-config", str(layout)])]
+    # A real robot's own bring-up publishes its description and its links.
+    if options["sim"] != "none" and (urdf := system.urdf(options)):
+        description = {"robot_description": _description(Path(urdf).expanduser())}
+        viewers.append(Node("robot_state_publisher", description, package="robot_state_publisher"))
+    return viewers
+
+
+def _description(path: Path) -> str:
+    if path.suffix != ".xacro":
+        return path.read_text("utf-8")
+    import xacro
+
+    return str(xacro.process_file(str(path)).toxml())
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: str(v) if isinstance(v, Path) else v for name, v in values.items() if v != ""}
+
+
+def _merged(layers: Sections, namespace: str, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    own: dict[str, Any] = {}
+    shared: dict[str, Any] = {}
+    for pattern, values in layers:
+        if addresses(pattern, f"{namespace.rstrip('/')}/{name}") or addresses(pattern, f"/{name}"):
+            for key, value in values.items():
+                is_own = key in own or pattern.rpartition("/")[2] == name
+                shared.pop(key, None)
+                (own if is_own else shared)[key] = [""] if value == [] else value  # C++ nodes die of `[]`
+    return own, shared

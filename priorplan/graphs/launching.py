@@ -1,0 +1,63 @@
+"""Turns a graph into a description for `ros2 launch`."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnShutdown
+from launch.launch_description import LaunchDescription
+from launch_ros.actions import Node
+
+from priorplan.graphs.assembly import Process, arguments_of, assemble
+from priorplan.graphs.description import Argument, Options, System
+from priorplan_core.errors import EXIT_BAD_INPUT
+
+
+def describe_system(system: System) -> LaunchDescription:
+    """Return the launch description of one system."""
+    return describe(arguments_of(system), lambda options: assemble(system, options))
+
+
+def describe(arguments: Sequence[Argument], graph: Callable[[Options], list[Process]]) -> LaunchDescription:
+    """Return a description that declares the arguments, and starts the graph that their values give."""
+
+    def start(context: Any) -> list[Any]:
+        options = {argument.name: context.launch_configurations[argument.name] for argument in arguments}
+        processes = graph(options)
+        folder = Path(tempfile.mkdtemp(prefix="priorplan-"))
+        remove = OnShutdown(on_shutdown=lambda *_: shutil.rmtree(folder, ignore_errors=True))
+        return [RegisterEventHandler(remove), *(_action(process, folder) for process in processes)]
+
+    return LaunchDescription([*map(_declaration, arguments), OpaqueFunction(function=start)])
+
+
+def _declaration(argument: Argument) -> DeclareLaunchArgument:
+    choices = argument.choices and list(argument.choices)
+    return DeclareLaunchArgument(
+        argument.name, default_value=argument.default, description=argument.description, choices=choices
+    )
+
+
+def _action(process: Process, folder: Path) -> Node:
+    node = process.node
+    return Node(
+        package=node.package,
+        executable=node.executable,
+        name=node.executable,
+        namespace=process.namespace,
+        arguments=list(node.arguments),
+        parameters=[process.write_parameters(folder)],
+        remappings=list(node.remappings.items()),
+        output="screen",
+        on_exit=_end_on_bad_input if node.package == "priorplan" else None,
+    )
+
+
+def _end_on_bad_input(event: Any, _context: Any) -> Any:
+    """A node that refuses its parameters ends the launch, so that its reason stays on the screen."""
+    if event.returncode == EXIT_BAD_INPUT:
+        return Shutdown(reason=f"{event.process_name} refused its parameters")
+    return None

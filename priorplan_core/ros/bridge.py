@@ -1,0 +1,106 @@
+"""The base of a node that runs a simulator: it owns time, and stops the actuators when commands stop."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import Field
+from rosgraph_msgs.msg import Clock
+
+from priorplan_core.ros import qos
+from priorplan_core.ros.lockstep import Lockstep
+from priorplan_core.ros.messages import time_message
+from priorplan_core.ros.node import BaseNode
+from priorplan_core.settings import Settings
+
+
+class BridgeSettings(Settings):
+    """What every simulator bridge takes."""
+
+    real_time_factor: float = Field(
+        1.0, ge=0, le=100, description="Most simulated seconds a second; 0, as fast as `lockstep` allows."
+    )
+    command_timeout: float = Field(
+        0.2, gt=0, description="Simulated time [s] without a command after which the actuators stop."
+    )
+    lockstep: tuple[str, ...] = Field((), description="Nodes to wait for at each step.")
+    global_clock: bool = Field(True, description="In a namespace, publish /clock as well as its own `clock`.")
+    wall_clock_stamps: bool = Field(
+        False, description="Stamp with the wall clock, for nodes that do not use simulated time."
+    )
+
+
+class SimulatorBridge(BaseNode):
+    """Implement `step` and `halt`, and call `run_every`.
+
+    `time` [s] is what to stamp with, and `elapsed` [s] is how much has been simulated.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.time = self.elapsed = 0.0
+        self._pace = self.declare_settings(BridgeSettings, live=("lockstep",), apply=self._change_lockstep)
+        self._steps, self._step_time = 0, 0.0
+        self._may_step = False
+        self._last_command: float | None = None
+        topics = {self.resolve_topic_name("clock"), *(["/clock"] if self._pace.global_clock else [])}
+        self._clocks = [self.create_publisher(Clock, topic, qos.COMMAND) for topic in topics]
+        self._lockstep = Lockstep(self, self._pace.lockstep, self._step_if_allowed)
+
+    def step(self) -> None:
+        """Advance the physics by one step, and publish the sensors. `time` is the step's end."""
+        raise NotImplementedError
+
+    def halt(self) -> None:
+        """Stop the actuators."""
+        raise NotImplementedError
+
+    def run_every(self, step_time: float) -> None:
+        """Take steps of `step_time` [s] once the node is ready."""
+        self._step_time = step_time
+        self.every(step_time / (self._pace.real_time_factor or 1.0), self._allow_step, steady=True)
+
+    def now(self) -> float:
+        return self.time
+
+    def due(self, period: float) -> bool:
+        """Tell whether this step is the one in every `period` [s] at which a slower sensor reports."""
+        return self._steps % max(1, round(period / self._step_time)) == 0
+
+    def subscribe_commands(self, message_type: Any, topic: str, handler: Callable[[Any], object]) -> None:
+        """Subscribe to a stream of commands. When usable ones stop coming, `halt` is called once."""
+
+        def command(message: Any) -> None:
+            handler(message)
+            self._last_command = self.elapsed
+
+        self.subscribe(message_type, topic, command, qos.COMMAND)
+
+    def _change_lockstep(self, settings: BridgeSettings) -> None:
+        self._lockstep.names = settings.lockstep
+        self._lockstep.tick(time_message(self.time))
+
+    def _allow_step(self) -> None:
+        self._may_step = True
+        self._step_if_allowed()
+
+    def _step_if_allowed(self) -> None:
+        if not self._may_step or self._lockstep.awaited:
+            return
+        self._may_step = self._pace.real_time_factor == 0
+        self._steps += 1
+        self.elapsed = self._steps * self._step_time
+        self.time = time.time() if self._pace.wall_clock_stamps else self.elapsed
+        with self.surviving("step"):
+            if (
+                self._last_command is not None
+                and self.elapsed - self._last_command > self._pace.command_timeout
+            ):
+                self._last_command = None
+                self.halt()
+            self.step()
+        # The clock follows the sensors, so that the ticks which it sets off find them.
+        stamp = time_message(self.time)
+        for publisher in self._clocks:
+            publisher.publish(Clock(clock=stamp))
+        self._lockstep.tick(stamp)

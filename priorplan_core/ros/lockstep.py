@@ -1,0 +1,54 @@
+"""Lets a simulator wait for the nodes that it feeds, so that a run does not depend on the machine's load.
+
+After each step the simulator sends a tick. A node answers it when it has handled what came before.
+"""
+
+from collections.abc import Callable, Sequence
+
+from builtin_interfaces.msg import Time
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import Header
+
+from priorplan_core.ros import qos
+
+# The leading underscore hides them from `ros2 topic list`.
+TICKS, ANSWERS = "_lockstep/tick", "_lockstep/answer"
+
+
+def answer_ticks(node: Node) -> None:
+    """Make a node take part."""
+    name, publisher = node.get_name(), node.create_publisher(Header, ANSWERS, qos.LATCHED)
+    node.create_subscription(
+        Time, TICKS, lambda tick: publisher.publish(Header(stamp=tick, frame_id=name)), qos.LATCHED
+    )
+
+
+class Lockstep:
+    """The simulator's side. `on_answer` is called after each answer."""
+
+    def __init__(self, node: Node, names: Sequence[str], on_answer: Callable[[], None]) -> None:
+        self.names, self._on_answer = names, on_answer
+        self._tick = Time()
+        self._answered: set[str] = set()
+        self._publisher = node.create_publisher(Time, TICKS, qos.LATCHED)
+        from_all = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        node.create_subscription(Header, ANSWERS, self._note, from_all)
+        self.tick(self._tick)
+
+    @property
+    def awaited(self) -> list[str]:
+        """The nodes that have yet to answer the last tick."""
+        return [name for name in self.names if name not in self._answered]
+
+    def tick(self, time: Time) -> None:
+        """Ask the nodes to say when they have caught up with `time`."""
+        self._tick = time
+        if self.names:
+            self._answered.clear()
+            self._publisher.publish(time)
+
+    def _note(self, answer: Header) -> None:
+        if answer.stamp == self._tick:
+            self._answered.add(answer.frame_id)
+            self._on_answer()
