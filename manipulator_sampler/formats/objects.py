@@ -49,8 +49,8 @@ def read_shapes(volume: messages.BoundingVolume, meshes: Meshes, place: str) -> 
     return found
 
 
-def _primitive(message: messages.SolidPrimitive, at: Floats) -> Shape:
-    kind, sizes = message.type, message.dimensions
+def primitive(kind: str, sizes: list[float], at: Floats) -> Shape:
+    """Return the shape with a SolidPrimitive's type, by name, and its dimensions [m]."""
     if kind not in _DIMENSIONS:
         raise InputError(f"the shape {kind!r} is not supported; use a box, sphere, cylinder or mesh")
     count = len(_DIMENSIONS[kind])
