@@ -146,7 +146,7 @@ class BaseNode(Node):  # type: ignore[misc]
         """Listen once the node is warm. A message that `handler` accepts feeds the input `topic`.
 
         One that it finds TooEarly is tried again for `patience` [s]. With `raw`, it gets the CDR bytes.
-        A `goal` must be newer than the node's start.
+        A `goal` must be newer than the node's start. If `handler` returns False, the message was not for it.
         """
         subscription = Subscription(self, topic, handler, goal, patience)
         self._on_ready.append(lambda: subscription.open(message_type, qos, raw))

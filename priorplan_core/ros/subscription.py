@@ -70,7 +70,7 @@ class Subscription:
         while self._waiting:
             deadline, message = self._waiting.popleft()
             try:
-                self._handler(message)
+                is_input = self._handler(message) is not False
             except Exception as error:
                 hopeful = time.monotonic() < deadline and len(self._waiting) < MAX_WAITING
                 if isinstance(error, TooEarly) and hopeful:
@@ -79,7 +79,8 @@ class Subscription:
                     return
                 self._node.note_failure(self._topic, error)
             else:
-                self._node.inputs.feed(self._topic)
+                if is_input:
+                    self._node.inputs.feed(self._topic)
                 self._node.set_condition(self._topic, "")
         if not self._retry.is_canceled():
             self._retry.cancel()
