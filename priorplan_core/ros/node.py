@@ -125,12 +125,13 @@ class BaseNode(Node):  # type: ignore[misc]
             raise InputError(unknown_name("input", name, timeouts), parameters.SOURCE, "required_sensors")
         self.inputs.required = list(dict.fromkeys([*essential, *sensors]))
 
-    def serve(self, service_type: Any, name: str, handler: Handler) -> None:
+    def serve(self, service_type: Any, name: str, handler: Handler, host: Node | None = None) -> None:
         """Offer a service once the node is warm. `handler` takes the request and returns the response.
 
-        If it raises, the reply has `success` false and the cause in `reason`.
+        If it raises, the reply has `success` false and the cause in `reason`. A `side_node` may `host` it.
         """
-        self._on_ready.append(lambda: self.create_service(service_type, name, self._answering(name, handler)))
+        create, answer = (host or self).create_service, self._answering(name, handler)
+        self._on_ready.append(lambda: create(service_type, self.resolve_service_name(name), answer))
 
     def subscribe(
         self,

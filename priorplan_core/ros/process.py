@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from threading import Event
+from threading import Event, current_thread, main_thread
 
 BUILD_COMMAND = "src/priorplan/ros/build-workspace && source install/setup.bash"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -42,6 +42,9 @@ def stopped_by_signals() -> Iterator[Event]:
 def interruptible(allowed: bool) -> Iterator[None]:
     """Let a stop raise KeyboardInterrupt inside the block, or only set the event."""
     global _interruptible
+    if current_thread() is not main_thread():  # Python interrupts only the main thread
+        yield
+        return
     before, _interruptible = _interruptible, allowed
     try:
         if allowed and _stopping.is_set():
