@@ -43,7 +43,10 @@ def read_shapes(volume: messages.BoundingVolume, meshes: Meshes, place: str) -> 
         for index, (part, pose) in enumerate(parts):
             try:
                 at = pose.matrix()
-                found.append(_mesh(part, at, meshes) if field == "meshes" else _primitive(part, at))
+                is_mesh = field == "meshes"
+                found.append(
+                    _mesh(part, at, meshes) if is_mesh else primitive(part.type, part.dimensions, at)
+                )
             except InputError as error:
                 raise InputError(str(error), place=f"{place}.{field}[{index}]") from None
     return found
