@@ -15,6 +15,7 @@ RETRY_PERIOD = 2.0  # s; DDS takes much longer to notice a dead server, and each
 class _Client:
     def __init__(self, node: BaseNode, client: Any, name: str, timeout: float, without: str) -> None:
         self.working = False  # whether the last request was answered with success
+        self.problem = ""  # and if it was not, why
         self._node, self._client, self._name = node, client, name
         self._timeout, self._without = timeout, without
         self._future: Any = None
@@ -40,7 +41,7 @@ class _Client:
         return reply if self.working else None
 
     def _conclude(self, problem: str) -> None:
-        self.working = not problem
+        self.working, self.problem = not problem, problem
         self._node.set_condition(self._name, problem and f"{self._name} {problem}: {self._without}")
 
 
