@@ -26,7 +26,7 @@ DEPENDENCIES = [
     "rich>=13",
     "rtree>=1",  # for trimesh: distances to a mesh
     "scipy>=1.11",
-    "shapely>=2",
+    "shapely>=2.1",
     "toppra>=0.6",
     "trimesh>=4.6",
     "typer>=0.16",
@@ -59,6 +59,7 @@ EXTRAS = {
         "hypothesis",
         "import-linter",
         "mypy",
+        "playwright",  # drives the system's Chromium
         "pytest",
         "pytest-xdist",
         "ruff",
