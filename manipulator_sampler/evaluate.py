@@ -7,23 +7,20 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean, median
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from manipulator_sampler.batch import summary
+from manipulator_sampler.batch import Problem, summary
 from manipulator_sampler.learned import LearnedSampler
 from manipulator_sampler.planner import ArmPlanner, Plan
-from manipulator_sampler.problem import Request, Scene
 from manipulator_sampler.robot import Robot
 from manipulator_sampler.settings import PlannerSettings
 from manipulator_sampler.sim.worlds import CUP_TASK, Key, Stream, WorkLimit, Worlds, training_kind
 from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError
 from priorplan_core.files import FilePath
-from priorplan_core.workers import run_jobs
-
-Problem: TypeAlias = tuple[Scene, Request]
+from priorplan_core.workers import carried, run_jobs
 
 STRATEGIES = ("us", "ls", "lsg", "lsg-s", "lsg-b", "lsg-bs", "auto")
 TIME_LIMIT = 1.0  # s to a first solution, as in the paper
@@ -89,7 +86,8 @@ def compare(
 ) -> Iterator[dict[str, Plan]]:
     """Yield each problem's plan under each of the named settings."""
     jobs = [problems[first : first + JOB] for first in range(0, len(problems), JOB)]
-    for plans in run_jobs(partial(_compare, robot, settings, seed, model), jobs, workers if jobs[1:] else 1):
+    compare_some = partial(_compare, robot, settings, seed, carried(model))
+    for plans in run_jobs(compare_some, jobs, workers if jobs[1:] else 1):
         yield from plans
 
 

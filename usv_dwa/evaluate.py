@@ -1,7 +1,7 @@
 """The test set's figures, and the least cross-track error that any planner could reach on it."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,8 +13,9 @@ from scipy.sparse.csgraph import dijkstra
 
 from priorplan_core.arrays import Floats
 from priorplan_core.command import tracked
-from priorplan_core.workers import run_jobs
-from usv_dwa.policy import load_policy
+from priorplan_core.files import FilePath
+from priorplan_core.workers import carried, kept, run_jobs
+from usv_dwa.policy import Policy, load_policy, model_name
 from usv_dwa.settings import Method, RunSettings
 from usv_dwa.sim.cases import TEST, outline, random_case
 from usv_dwa.sim.voyage import simulate
@@ -25,7 +26,7 @@ _MOVES = ((1, 0), (0, 1), (1, 1), (1, -1), (2, 1), (2, -1), (1, 2), (1, -2))
 _CELLS_PER_REACH = 16
 _BAND_REACHES = 5  # to each side of a leg
 
-_policy = lru_cache(maxsize=8)(load_policy)
+Models = list[tuple[Method, FilePath | None]]  # each method, and its file unless it is the shipped one
 
 
 class Trial(NamedTuple):
@@ -39,12 +40,18 @@ class Trial(NamedTuple):
     floor: bool = False
 
 
-def _sail_case(job: tuple[Trial, int]) -> tuple[list[dict[str, Any]], float]:
-    trial, index = job
+@kept
+def _policies(models: Models) -> list[Policy]:
+    return [load_policy(*model) for model in models]
+
+
+def _model_file(model: Path | None, method: Method) -> FilePath | None:
+    return carried(model / model_name(method) if model and model.is_dir() else model)
+
+
+def _sail_case(trial: Trial, models: Models, index: int) -> tuple[list[dict[str, Any]], float]:
     case = random_case(trial.seed, index, TEST, trial.vessel)
-    runs = [
-        simulate(case, trial.vessel, _policy(method, trial.model), trial.settings) for method in trial.methods
-    ]
+    runs = [simulate(case, trial.vessel, policy, trial.settings) for policy in _policies(models)]
     floor = least_cross_track(case, trial.vessel, trial.settings) if trial.floor else np.nan
     return [run.summary() for run in runs], floor
 
@@ -62,8 +69,8 @@ def bench(trial: Trial, episodes: int, workers: int | None) -> dict[str, Any]:
 
     A method's `shared` means are over the cases that the first method finished too, beside the first's.
     """
-    _policy.cache_clear()
-    jobs = run_jobs(_sail_case, [(trial, index) for index in range(episodes)], workers)
+    models = [(method, _model_file(trial.model, method)) for method in trial.methods]
+    jobs = run_jobs(partial(_sail_case, trial, models), range(episodes), workers)
     results, floors = zip(*tracked(jobs, "Sailing", episodes), strict=True)
     methods: dict[str, dict[str, Any]] = {}
     for column, method in enumerate(trial.methods):

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +10,8 @@ import numpy as np
 from scipy.stats import binomtest
 
 from priorplan_core.command import tracked
-from priorplan_core.workers import run_jobs
+from priorplan_core.files import FilePath
+from priorplan_core.workers import carried, kept, run_jobs
 from wheel_leg_planner.detector import KINDS, RUN_UP, Kind
 from wheel_leg_planner.planner import Planner
 from wheel_leg_planner.robot import Robot, scale
@@ -33,7 +33,7 @@ class Experiment(NamedTuple):
 
     robot: Robot
     settings: PlannerSettings
-    model: Path | None
+    model: FilePath | None
     set_name: SetName
     seed: int
 
@@ -61,7 +61,7 @@ def evaluate(experiment: Experiment, count: int, workers: int | None = None) -> 
 
 def baselines(experiment: Experiment) -> list[Experiment]:
     """Return the same experiment for each other planner, on its own. A model's clone is found beside it."""
-    clone = None if experiment.model is None else experiment.model.with_name("cloned.onnx")
+    clone = None if experiment.model is None else Path(experiment.model).with_name("cloned.onnx")
     models = {"cloned": clone} if clone is None or clone.is_file() else {}
     return [
         experiment._replace(settings=experiment.settings.replace(planner=name, fallback=False), model=model)
@@ -73,6 +73,7 @@ def baselines(experiment: Experiment) -> list[Experiment]:
 
 def run_episodes(experiment: Experiment, count: int, workers: int | None = None) -> list[Episode]:
     """Run `count` episodes of each kind."""
+    experiment = experiment._replace(model=carried(experiment.model))
     chunks = [range(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK)]
     jobs = [(experiment, kind, numbers) for kind in KINDS for numbers in chunks]
     results = tracked(run_jobs(_run_chunk, jobs, workers), experiment.settings.planner, len(jobs))
@@ -103,7 +104,7 @@ def _run_chunk(job: tuple[Experiment, Kind, range]) -> list[Episode]:
     return [run_episode(job[0], job[1], number) for number in job[2]]
 
 
-@cache
+@kept
 def _tools(experiment: Experiment) -> tuple[Planner, Simulator]:
     planner = Planner(experiment.robot, experiment.settings, experiment.model)
     planner.warm_up()

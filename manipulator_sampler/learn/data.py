@@ -1,8 +1,10 @@
 """Training examples: planned paths with the network's views of them, made in shards that survive a kill."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +12,6 @@ import numpy as np
 
 from manipulator_sampler.collision.tables import World
 from manipulator_sampler.collision.world import enter_scene
-from manipulator_sampler.formats.documents import located
 from manipulator_sampler.formats.problem import load_problem
 from manipulator_sampler.learn.band import along, settled
 from manipulator_sampler.learn.mirror import REFLECTION, find_mirror
@@ -23,10 +24,11 @@ from manipulator_sampler.views import Layout, Viewer
 from priorplan_core.arrays import Floats, Floats32
 from priorplan_core.checkpoints import load_checkpoint, save_checkpoint
 from priorplan_core.command import tracked
-from priorplan_core.errors import InputError
-from priorplan_core.workers import run_jobs
+from priorplan_core.errors import InputError, located
+from priorplan_core.workers import reader, run_jobs
 
-SHARD = 400  # scenes
+SHARD = 400  # scenes in a file
+JOB = 20  # scenes that a worker takes at once
 SEARCH_WORK = 400_000  # after which a problem is dropped
 REFINE_WORK = 8000  # beyond as much again as the first path took
 LEAST_FREE = 0.85  # of a settled path's steps; below that the planned path is kept
@@ -47,6 +49,11 @@ class Source(NamedTuple):
     files: tuple[tuple[Path, Path], ...] = ()  # scenes and requests; without any, scenes are random
 
 
+class _Job(NamedTuple):
+    scenes: range
+    readers: list[Callable[[], tuple[Scene, Request]]]  # of the user's problem for each; else empty
+
+
 class Examples(NamedTuple):
     """Paths, each with the views of its problem."""
 
@@ -65,10 +72,16 @@ def gather(
     files = {shard: folder / f"scenes-{shard.start}-{shard.stop}.npz" for shard in shards}
     states = {shard: load_checkpoint(file, recipe) for shard, file in files.items()}
     missing = [shard for shard, state in states.items() if state is None]
-    made = run_jobs(partial(_make_shard, source), missing, workers)
-    for state, shard in zip(tracked(made, "Planning paths", len(missing)), missing, strict=True):
+    readers = [reader(load_problem, *pair, source.robot) for pair in source.files if missing]
+    parts = [shard[first : first + JOB] for shard in missing for first in range(0, len(shard), JOB)]
+    jobs = (_Job(part, [readers[index % len(readers)] for index in part if readers]) for part in parts)
+    made = run_jobs(partial(_make_rows, source), jobs, workers)
+    for shard in tracked(missing, "Planning paths", len(missing)):
+        rows = [row for some in islice(made, math.ceil(len(shard) / JOB)) for row in some]
+        states[shard] = state = dict(
+            zip(Examples._fields, map(np.array, zip(*rows, strict=True)), strict=False)
+        )
         save_checkpoint(files[shard], recipe, state)
-        states[shard] = state
     filled = [state for state in states.values() if state]
     if not filled:
         raise InputError(
@@ -77,16 +90,16 @@ def gather(
     return Examples(*(np.concatenate([state[name] for state in filled]) for name in Examples._fields))
 
 
-def _make_shard(source: Source, scenes: range) -> dict[str, np.ndarray]:
+def _make_rows(source: Source, job: _Job) -> list[tuple[Any, ...]]:
     teacher, rows = _Teacher(source), []
-    for index in scenes:
-        if source.files:
-            problems = _variations(teacher.planner, source, index)
+    for number, index in enumerate(job.scenes):
+        if job.readers:
+            problems = _variations(teacher.planner, source, index, *job.readers[number]())
         else:
             key = Key(source.seed, index, Stream.TRAINING)
             problems = teacher.worlds.problems(training_kind(index), key, key)
         rows += [(index, *example) for problem in problems for example in teacher.examples(*problem)]
-    return dict(zip(Examples._fields, map(np.array, zip(*rows, strict=True)), strict=False))
+    return rows
 
 
 class _Teacher:
@@ -124,10 +137,11 @@ class _Teacher:
         return np.rint(255 * grids).astype(np.uint8), np.stack([forward, backward])
 
 
-def _variations(planner: ArmPlanner, source: Source, index: int) -> Iterator[tuple[Scene, Request]]:
+def _variations(
+    planner: ArmPlanner, source: Source, index: int, scene: Scene, request: Request
+) -> Iterator[tuple[Scene, Request]]:
     """Yield one of the user's problems the first time that it is read, and others with their ends nearby."""
     files = source.files[index % len(source.files)]
-    scene, request = load_problem(*files, source.robot)
     if (group := request.group or next(iter(source.robot.groups))) != source.group:
         raise InputError(f"is for group {group!r}, but a model is for one group: {source.group!r}", files[1])
     with located(files[1]):

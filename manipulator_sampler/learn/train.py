@@ -2,7 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from manipulator_sampler.learn.data import Examples, Source, gather
 from manipulator_sampler.learned import Geometry
 from manipulator_sampler.robot import Robot
 from manipulator_sampler.views import VIEWS, Layout, grids_for
+from priorplan_core.arrays import Floats32, Ints
 from priorplan_core.checkpoints import load_checkpoint, save_checkpoint
 from priorplan_core.command import progress
 from priorplan_core.errors import InputError
@@ -25,10 +28,15 @@ from priorplan_core.export import export_network
 from priorplan_core.files import read_bytes
 from priorplan_core.networks import ModelCard
 from priorplan_core.settings import Settings
+from priorplan_core.workers import local_count
 
 MODEL_NAME = "sampler.onnx"
 CHECKPOINT_EVERY = 1000  # updates
+SHARES = 2  # of a batch on a CPU, each for one thread; fixed, so that the sums do not depend on the cores
 HARD_FIRST = 0.3  # an example is drawn in proportion to this power of its search's work
+
+
+Spread = Callable[..., Any]  # a `map` that may use several threads
 
 
 class Recipe(Settings):
@@ -74,7 +82,10 @@ def train(
 
     torch.set_num_threads(1)  # on a busy machine, two threads that wait for each other are 20 times slower
     fitting = _Fitting(examples, layout, recipe, seed)
-    losses = fitting.run(folder / "training.npz", origin | recipe.model_dump())
+    # Idle weights decay into denormal numbers, and a CPU then crawls. Each thread has its own flag for them.
+    threads = min(local_count(workers), SHARES)
+    with ThreadPoolExecutor(threads, initializer=torch.set_flush_denormal, initargs=(True,)) as pool:
+        losses = fitting.run(folder / "training.npz", origin | recipe.model_dump(), pool.map)
     trained_on = {
         "problems": len(files) or "random",
         "examples": len(examples.work),
@@ -115,23 +126,26 @@ class _Fitting:
         torch.manual_seed(seed)
         postures = self._postures[:10_000].flatten(0, 1)
         self.network = Cvae(layout, self._points.shape[2], self._grids.shape[2], postures).to(self.device)
-        self._optimiser = torch.optim.AdamW(
-            self.network.parameters(), weight_decay=recipe.weight_decay, fused=True
-        )
+        self._parameters = list(self.network.parameters())
+        self._optimiser = torch.optim.AdamW(self._parameters, weight_decay=recipe.weight_decay, fused=True)
 
-    def run(self, checkpoint: Path, origin: dict[str, Any]) -> dict[str, float]:
+    def run(self, checkpoint: Path, origin: dict[str, Any], spread: Spread) -> dict[str, float]:
         """Train, and return each loss's mean over the last updates."""
         done, losses, updates = 0, {}, self._recipe.updates
         if state := load_checkpoint(checkpoint, origin):
             done, losses = state["done"], state["losses"]
             self.network.load_state_dict(state["network"])
             self._optimiser.load_state_dict(state["optimiser"])
-        torch.set_flush_denormal(True)  # idle weights decay into them, and a CPU then crawls
+        torch.set_flush_denormal(True)
         try:
             with progress("Training", updates) as set_done:
                 for first in range(done, updates, CHECKPOINT_EVERY):
                     done = min(first + CHECKPOINT_EVERY, updates)
-                    error, nats = torch.stack([*map(self._update, range(first, done))]).mean(0).tolist()
+                    error, nats = (
+                        torch.stack([*map(partial(self._update, spread), range(first, done))])
+                        .mean(0)
+                        .tolist()
+                    )
                     if not math.isfinite(error + nats):
                         raise InputError("training diverged; lower it", place="learning_rate")
                     losses = {"reconstruction_error": error, "divergence": nats}
@@ -145,19 +159,26 @@ class _Fitting:
             torch.set_flush_denormal(False)
         return losses
 
-    def _update(self, number: int) -> Tensor:
+    def _update(self, spread: Spread, number: int) -> Tensor:
         recipe, random = self._recipe, np.random.default_rng([self._seed, number])
-        rows = torch.from_numpy(self._odds.searchsorted(random.uniform(0, self._odds[-1], recipe.batch)))
-        forward, backward = rows.to(self.device).chunk(2)  # a path is as good from either end
+        rows = self._odds.searchsorted(random.uniform(0, self._odds[-1], recipe.batch))
+        noise = random.standard_normal((recipe.batch, recipe.latents), np.float32)
+        through, count = (number + 0.5) / recipe.updates, SHARES if self.device == "cpu" else 1
+        descend = partial(self._gradients, recipe.beta * min(10 * through, 1))
+        shares = spread(descend, np.array_split(rows, count), np.array_split(noise, count))
+        losses, *gradients = (reduce(Tensor.add_, parts) for parts in zip(*shares, strict=True))
+        for parameter, gradient in zip(self._parameters, gradients, strict=True):
+            parameter.grad = gradient
+        self._optimiser.param_groups[0]["lr"] = recipe.learning_rate * min(30 * through, 1 - through)
+        self._optimiser.step()
+        return losses
+
+    def _gradients(self, beta: float, rows: Ints, noise: Floats32) -> list[Tensor]:
+        """Return what some rows add to the batch's two losses, and then to each parameter's gradient."""
+        forward, backward = torch.from_numpy(rows).to(self.device).tensor_split(2)  # as good from either end
         grids = torch.cat([self._grids[forward], self._grids[backward].flip(1)]) / 255
         postures = torch.cat([self._postures[forward, 0], self._postures[backward, 1]])
         points = torch.cat([self._points[forward], self._points[backward].flip(1)])
-        noise = torch.from_numpy(random.standard_normal((recipe.batch, recipe.latents), np.float32))
-        error, nats = self.network.losses(grids, postures, points, noise.to(self.device))
-
-        share = (number + 0.5) / recipe.updates
-        self._optimiser.param_groups[0]["lr"] = recipe.learning_rate * min(30 * share, 1 - share)
-        self._optimiser.zero_grad()
-        torch.autograd.backward(error + recipe.beta * min(10 * share, 1) * nats)
-        self._optimiser.step()
-        return torch.stack([error, nats]).detach()
+        losses = self.network.losses(grids, postures, points, torch.from_numpy(noise).to(self.device))
+        error, nats = weighted = torch.stack(losses) * (len(rows) / self._recipe.batch)
+        return [weighted.detach(), *torch.autograd.grad(error + beta * nats, self._parameters)]

@@ -97,16 +97,16 @@ def test_a_model_learns_its_paths_and_level_1_asks_for_them(trained, cli, tmp_pa
     assert (refused.exit_code, "not trained on that many" in refused.stderr) == (2, True)
 
 
-def test_an_interrupted_run_resumes_to_the_same_model(trained, tmp_path, monkeypatch):
+def test_an_interrupted_run_resumes_to_the_same_model_on_any_workers(trained, tmp_path, monkeypatch):
     monkeypatch.setattr(train, "CHECKPOINT_EVERY", 80)
-    assert trained(out="whole").exit_code == 0
+    assert trained("--workers", 2, out="whole").exit_code == 0
     update, numbers = train._Fitting._update, []
 
-    def interrupted(fitting, number):
+    def interrupted(fitting, spread, number):
         numbers.append(number)
         if len(numbers) == 100:
             raise KeyboardInterrupt
-        return update(fitting, number)
+        return update(fitting, spread, number)
 
     monkeypatch.setattr(train._Fitting, "_update", interrupted)
     assert trained().exit_code != 0

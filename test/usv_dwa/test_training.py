@@ -29,7 +29,7 @@ def test_the_environment_passes_gymnasiums_checks_and_pays_the_reward(patrol):
     assert info["outcome"][:2] == pytest.approx((total, 1.0))
 
 
-def test_training_resumes_after_a_kill_and_gives_the_same_policy(cli, tmp_path, monkeypatch):
+def test_training_resumes_after_a_kill_and_gives_the_same_policy_on_any_workers(cli, tmp_path, monkeypatch):
     (tmp_path / "tiny.yaml").write_text(TINY)
     words = (
         "usv",
@@ -42,15 +42,15 @@ def test_training_resumes_after_a_kill_and_gives_the_same_policy(cli, tmp_path, 
         "learned",
         "--out",
     )
-    assert cli(*words, tmp_path / "whole", "--method", "paper").exit_code == 0
+    assert cli(*words, tmp_path / "whole", "--method", "paper", "--workers", 2).exit_code == 0
 
     train_round, rounds = ppo._train_round, []
 
-    def dying_once(model, setup, stage, seed, index):
-        rounds.append(index)
+    def dying_once(*arguments):
+        rounds.append(arguments[-1])
         if rounds == [0, 1]:
             raise MemoryError
-        return train_round(model, setup, stage, seed, index)
+        return train_round(*arguments)
 
     monkeypatch.setattr(ppo, "_train_round", dying_once)
     with pytest.raises(MemoryError):

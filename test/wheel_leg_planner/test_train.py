@@ -12,6 +12,7 @@ from wheel_leg_planner.learn import reinforce, train
 from wheel_leg_planner.learn.network import KeyframeNetwork
 from wheel_leg_planner.learn.recipe import Recipe, Reward
 from wheel_leg_planner.learn.rewards import reward
+from wheel_leg_planner.learn.scenes import update_scenes
 from wheel_leg_planner.sim import rollout
 
 SCHEDULE = {"learning_rate": [2e-4, 2e-4], "x_deviation": [0.03, 0.03], "angle_deviation": [0.08, 0.08]}
@@ -61,9 +62,8 @@ def test_the_papers_recipe_updates_its_unshared_network(robot):
     recipe = recipe.replace(stages=[recipe.stages[0].replace(terrains=2)])
     network, heights = KeyframeNetwork(recipe.architecture), torch.zeros(1, 2, 150)
     before = network(heights)[0].detach()
-    reinforce.update(
-        reinforce.Run(robot, recipe, 0, 1), network, torch.optim.Adam(network.parameters()), 0, 0
-    )
+    run, scenes = reinforce.Run(robot, recipe, 0, 1), update_scenes(robot, recipe, 0, (0, 0))
+    reinforce.update(run, network, torch.optim.Adam(network.parameters()), scenes, 0, 0)
     assert len(network.branches) == 2
     assert (network(heights)[0] != before).tolist() == [True] * 72 + [False]
 

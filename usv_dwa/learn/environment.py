@@ -63,14 +63,15 @@ class WeightsEnv(gymnasium.Env[Floats32, Any]):
         super().reset(seed=seed)
         case = random_case(int(self.np_random.integers(2**32)), 0, TRAINING, self._planner.vessel)
         self._voyage = Voyage(case, self._planner, self._settings)
-        self._table, self._seen = self._planner.helm.table, self._planner.helm.observation[0]
         self._earned = 0.0
         self._voyage.sail(CYCLES_PER_DECISION, self._rich)
         return self._observe(), {}
 
     def step(self, action: Any) -> tuple[Floats32, float, bool, bool, dict[str, Any]]:
         voyage, before = self._voyage, self._earned
-        self._table[:] = np.minimum(np.maximum(self.to_weights(action), self._lowest), self._highest)
+        # Looked up each time: a view that was kept would not survive the trip to another machine.
+        table = self._planner.helm.table
+        table[:] = np.minimum(np.maximum(self.to_weights(action), self._lowest), self._highest)
         voyage.sail(self._cycles, self._rich)
         time = voyage.steps * self._planner.period
         self._earned = self.reward.earned(self._boat, time, voyage.along, voyage.strayed)
@@ -82,7 +83,8 @@ class WeightsEnv(gymnasium.Env[Floats32, Any]):
         return self._observe(), self._earned - before, not timed_out, timed_out, {"outcome": outcome}
 
     def _observe(self) -> Floats32:
+        helm = self._planner.helm
         seen: Floats32 = (
-            self._seen.copy() if self._rich else np.eye(3, dtype=np.float32)[self._planner.helm.situation]
+            helm.observation[0].copy() if self._rich else np.eye(3, dtype=np.float32)[helm.situation]
         )
         return seen

@@ -83,8 +83,12 @@ def search_weights(
         noise = np.random.default_rng([seed, generation]).normal(size=(search.candidates // 2, len(start)))
         candidates = constrained(method, np.exp(state["mean"] + state["spread"] * np.vstack([noise, -noise])))
         cases = range(generation * search.cases, (generation + 1) * search.cases)
-        jobs = [_Job(method, candidates, vessel, recipe.reward, seed, case) for case in cases]
-        rewards = np.mean(list(run_jobs(_rewards, jobs, workers)), axis=0)
+        # Two jobs a case, since a hard case takes ten times as long as an easy one.
+        halves = np.split(candidates, 2)
+        jobs = [_Job(method, half, vessel, recipe.reward, seed, case) for case in cases for half in halves]
+        rewards = np.reshape(list(run_jobs(_rewards, jobs, workers, threads=True)), (len(cases), -1)).mean(
+            axis=0
+        )
         best = np.argsort(-rewards)[: max(int(_ELITE * len(rewards)), 1)]
         elite = np.log(candidates[best])
         # A few cases rank the candidates only roughly, so each generation moves the search part of the way.

@@ -55,7 +55,7 @@ def train(
         logging.getLogger(__name__).warning("Wrote %s", out / model_name(method))
     for method in (method for method in methods if method in STARTS_FROM):
         curves[method] = _train_network(
-            out, method, constants[STARTS_FROM[method]], vessel, recipe, seed, command
+            out, method, constants[STARTS_FROM[method]], vessel, recipe, seed, workers, command
         )
         logging.getLogger(__name__).warning("Wrote %s", out / model_name(method))
     for name, (columns, rows) in curves.items():
@@ -69,7 +69,14 @@ def train(
 
 
 def _train_network(
-    out: Path, method: Method, start: Weights, vessel: Vessel, recipe: Recipe, seed: int, command: str
+    out: Path,
+    method: Method,
+    start: Weights,
+    vessel: Vessel,
+    recipe: Recipe,
+    seed: int,
+    workers: int | None,
+    command: str,
 ) -> tuple[Sequence[str], list[list[float]]]:
     from usv_dwa.learn.environment import WeightsEnv
     from usv_dwa.learn.ppo import CURVE_COLUMNS, Round, train_policy
@@ -101,9 +108,9 @@ def _train_network(
         command=command,
         seed=seed,
     )
-    make_env = partial(WeightsEnv, vessel, Policy(method, start), setup, recipe.reward)
+    make_env = partial(WeightsEnv, vessel, Policy(method, start), setup)
     with progress(f"Training {method}", 1.0) as set_done:
         checkpoint = out / "checkpoints" / f"{method}.npz"
         return CURVE_COLUMNS, train_policy(
-            make_env, setup, rounds, card, out / model_name(method), checkpoint, set_done
+            make_env, setup, rounds, card, out / model_name(method), checkpoint, workers, set_done
         )

@@ -10,14 +10,15 @@ from priorplan_core.workers import run_jobs, worker_count
 from wheel_leg_planner.learn.network import KeyframeNetwork
 from wheel_leg_planner.learn.recipe import Recipe, Span, Stage
 from wheel_leg_planner.learn.rewards import Trials, run_trials
-from wheel_leg_planner.learn.scenes import draw_scene
+from wheel_leg_planner.learn.scenes import Scene
 from wheel_leg_planner.policy import ACTION_SIZE
 from wheel_leg_planner.robot import Robot
 from wheel_leg_planner.trajectory import KEYFRAMES
 
-TERRAIN_STREAM, NOISE_STREAM = 2, 3  # of random numbers; the benchmark's is 0
+NOISE_STREAM = 3  # of random numbers; the benchmark's is 0
 SPEED_DEVIATION = 2.0  # m/s of exploration for each metre of the deviation of x
 MAX_ADVANTAGE = 3.0  # so that one crash does not outweigh a whole batch of small lessons
+JOBS_PER_WORKER = 2  # in an update without episodes, whose terrains take only a millisecond each
 CURVE_COLUMNS = (
     "stage",
     "update",
@@ -39,12 +40,15 @@ class Run(NamedTuple):
 
 
 def update(
-    run: Run, network: KeyframeNetwork, optimizer: torch.optim.Optimizer, index: int, step: int
+    run: Run,
+    network: KeyframeNetwork,
+    optimizer: torch.optim.Optimizer,
+    scenes: list[Scene],
+    index: int,
+    step: int,
 ) -> list[float]:
-    """Make update `step` of stage `index`. Return the last four of CURVE_COLUMNS."""
+    """Make update `step` of stage `index` on its scenes. Return the last four of CURVE_COLUMNS."""
     stage = run.recipe.stages[index]
-    terrains = np.random.default_rng([run.seed, TERRAIN_STREAM, index, step // stage.repeats])
-    scenes = [draw_scene(run.robot, run.recipe, terrains) for _ in range(stage.terrains)]
     mean = network(torch.from_numpy(np.array([scene.heights for scene in scenes])))
 
     x, angle = (_scheduled(span, stage, step) for span in (stage.x_deviation, stage.angle_deviation))
@@ -54,7 +58,8 @@ def update(
     noises = [exploration(stage, count, random) for count in (stage.episodes, stage.rehearsals)]
     episodes, rehearsals = (mean.detach().numpy()[:, None] + deviation * noise for noise in noises)
 
-    shares = np.array_split(np.arange(stage.terrains), min(worker_count(run.workers), stage.terrains))
+    count = stage.terrains if stage.episodes else JOBS_PER_WORKER * worker_count(run.workers)
+    shares = np.array_split(np.arange(stage.terrains), min(count, stage.terrains))
     jobs = [
         Trials(run.robot, run.recipe, [scenes[k] for k in part], episodes[part], rehearsals[part])
         for part in shares

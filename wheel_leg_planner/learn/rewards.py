@@ -1,12 +1,12 @@
 """What a tried plan is worth: in MuJoCo, or by the check alone. Workers import this, and no torch."""
 
 import math
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from priorplan_core.arrays import Floats
+from priorplan_core.workers import kept
 from wheel_leg_planner.check import fault, measure
 from wheel_leg_planner.learn.recipe import Recipe, Reward
 from wheel_leg_planner.learn.scenes import Scene
@@ -96,6 +96,6 @@ def _trajectory(robot: Robot, scene: Scene, action: Floats) -> Trajectory:
     return interpolate(robot, decode(robot, scene.obstacle, action), scene.ends)
 
 
-@cache
+@kept
 def _simulator(robot: Robot) -> Simulator:
     return Simulator(robot)

@@ -21,6 +21,7 @@ MAX_GRADE = 0.08
 MAX_SPACING = 0.1  # m between a terrain's samples, on the reference robot
 MAX_LATE = 0.15  # m, likewise
 MAX_DRAWS = 200
+STREAM = 2  # of random numbers; the benchmark's is 0
 
 
 class Scene(NamedTuple):
@@ -31,6 +32,14 @@ class Scene(NamedTuple):
     obstacle: Obstacle
     ends: Ends
     heights: Floats32  # (2, 150), the network's input
+
+
+def update_scenes(robot: Robot, recipe: Recipe, seed: int, update: tuple[int, int]) -> list[Scene]:
+    """Draw the scenes for an update, which is a stage's index and a step in it."""
+    index, step = update
+    stage = recipe.stages[index]
+    random = np.random.default_rng([seed, STREAM, index, step // stage.repeats])
+    return [draw_scene(robot, recipe, random) for _ in range(stage.terrains)]
 
 
 def draw_scene(

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from wheel_leg_planner.learn.curves import write_curves
 from wheel_leg_planner.learn.dataset import Lesson, examples
 from wheel_leg_planner.learn.network import KeyframeNetwork
 from wheel_leg_planner.learn.reinforce import Run, update
+from wheel_leg_planner.learn.scenes import update_scenes
 from wheel_leg_planner.policy import HEIGHTS, LAYOUT, fitted_figures
 from wheel_leg_planner.sim.terrain import size_range
 
@@ -54,14 +56,17 @@ def train(run: Run, folder: Path, command: str) -> dict[str, Any]:
         _log.warning("Resuming after update %d.", len(curve))
 
     steps = [(index, step) for index, stage in enumerate(run.recipe.stages) for step in range(stage.updates)]
+    left = steps[len(curve) :]
+    # Scenes do not depend on the network, so workers draw the next ones while this process has it.
+    drawn = run_jobs(partial(update_scenes, run.robot, run.recipe, run.seed), left, run.workers, ahead=2)
     seconds, timed_episodes, saved_at = 0.0, 0, time.monotonic()
     with progress("Reinforcing", len(steps)) as set_done:
-        for index, step in steps[len(curve) :]:
+        for (index, step), scenes in zip(left, drawn, strict=True):
             began, stage = time.monotonic(), run.recipe.stages[index]
             if step == 0:
                 optimizer.state.clear()  # each stage has gradients of its own size
             count = stage.terrains * stage.episodes
-            means = update(run, network, optimizer, index, step)
+            means = update(run, network, optimizer, scenes, index, step)
             curve.append([index, len(curve) + 1, (curve[-1][2] if curve else 0) + count, *means])
             seconds, timed_episodes = (
                 seconds + (time.monotonic() - began) * bool(count),

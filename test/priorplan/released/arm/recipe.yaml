@@ -1,0 +1,3 @@
+scenes: 2
+updates: 4
+batch: 8
