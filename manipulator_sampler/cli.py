@@ -1,6 +1,5 @@
 """The sub-commands."""
 
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,24 +7,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from priorplan_core.command import (
+    Cluster,
     Config,
     Json,
     Model,
     Out,
     OutDir,
     Plot,
+    Replay,
     Seed,
     Workers,
     command,
     new_app,
     report,
     tracked,
+    without_pyplot,
 )
 from priorplan_core.errors import InputError, shown
 
 if TYPE_CHECKING:
     from manipulator_sampler.motion import Motion
     from manipulator_sampler.planner import ArmPlanner
+    from manipulator_sampler.problem import Request, Scene
     from manipulator_sampler.robot import Robot
     from manipulator_sampler.settings import PlannerSettings
 
@@ -81,6 +84,7 @@ def plan(
     config: Config = None,
     model: Model = None,
     plot: Plot = None,
+    replay: Replay = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -94,26 +98,21 @@ def plan(
     clouds = [load_cloud(file, cloud_radius) for file in cloud or ()]
     scene, request = load_problem(scene_file, request_file, robot, clouds, time_limit)
     planner = _warm_planner(robot, settings, model)
-    with naming_files(scene_file, request_file):
+    with naming_files(scene_file, request_file), without_pyplot():  # toppra would take 0.3 s over it
         motion = plan_motion(planner, scene, request, seed, search=search)
     result, rows = motion.as_json(), _plan_rows(motion)
     if simulate and motion.plan.success:
-        from manipulator_sampler.sim.playback import play
-
-        if motion.trajectory is None:
-            raise InputError(motion.plan.notes[-1], place="--simulate")
-        run = play(robot, scene, request, motion.trajectory)
-        result["simulation"] = {"max_tracking_error": run.max_error, "contacts": run.contacts}
-        touched = "; ".join(" touched ".join(pair) for pair in run.contacts)
-        rows.append(
-            ("in MuJoCo", f"{touched or 'no contact'}, within {run.max_error:.1e} rad of the trajectory")
-        )
-        if touched:
-            result |= {"success": False, "reason": f"in MuJoCo, {touched}"}
+        outcome, row = _simulated(robot, scene, request, motion)
+        result, rows = result | outcome, [*rows, row]
     if plot is not None:
         from manipulator_sampler.plots import draw_motion
 
         draw_motion(plot, robot, scene, request, motion)
+    if replay is not None:
+        from manipulator_sampler.staging import stage_motion
+        from priorplan_core.replay import write_replay
+
+        write_replay(replay, stage_motion(robot, scene, request, motion))
     report(result, rows, as_json=as_json, out=out, success=result["success"])
 
 
@@ -140,6 +139,7 @@ def bench(
     config: Config = None,
     model: Model = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     plot: Plot = None,
     out: Out = None,
     as_json: Json = False,
@@ -151,11 +151,13 @@ def bench(
     """
     from manipulator_sampler.batch import Batch, plan_problems, summary
     from manipulator_sampler.formats.problem import find_problems
+    from priorplan_core.workers import on_cluster
 
     settings = _settings(config, search, sampler=sampler, refine=refine, time_limit=time_limit)
     robot = _robot(urdf, srdf, joint_limits, xacro_args)
     if level is not None and problems is None and search == "birrt":
-        result, table = _bench_level(robot, settings, model, level, episodes or 100, seed, workers, plot)
+        with on_cluster(cluster):
+            result, table = _bench_level(robot, settings, model, level, episodes or 100, seed, workers, plot)
         report(result, table[1:], as_json=as_json, out=out, header=table[0])
         return
     if problems is None or level or episodes or plot:
@@ -163,9 +165,9 @@ def bench(
             "give --problems DIR [--planner NAME], or --level 1|2|3 [--episodes N] [--plot FILE]"
         )
     files = find_problems(problems)
-    new_planner = partial(_warm_planner, robot, settings, model)
-    batch = Batch(new_planner, seed, search, joint_limits is not None, time_limit)
-    motions = list(tracked(plan_problems(batch, files, workers), "Planning", len(files)))
+    batch = Batch(robot, settings, model, seed, search, joint_limits is not None, time_limit)
+    with on_cluster(cluster):
+        motions = list(tracked(plan_problems(batch, files, workers), "Planning", len(files)))
     names = [request.relative_to(problems).as_posix() for _, request in files]
     results = [{"request": name} | motion.as_json() for name, motion in zip(names, motions, strict=True)]
     totals = summary([motion.plan for motion in motions])
@@ -191,10 +193,12 @@ def train(
     config: Config = None,
     seed: Seed = 0,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Train a sampler on random scenes, or on --problems. Run it again to resume; --config is the recipe."""
     from manipulator_sampler.formats.problem import find_problems
+    from priorplan_core.workers import on_cluster
 
     try:
         from manipulator_sampler.learn import train
@@ -204,10 +208,28 @@ def train(
     given = {"problems": problems, "urdf": urdf, "srdf": srdf, "config": config}
     options = "".join(f" --{option} {file.name}" for option, file in given.items() if file)
     line = f"priorplan arm train --out DIR --seed {seed}{options}"
-    summary = train.train(
-        robot, recipe, out, find_problems(problems) if problems else (), seed, workers, line
-    )
+    files = find_problems(problems) if problems else ()
+    with on_cluster(cluster):
+        summary = train.train(robot, recipe, out, files, seed, workers, line)
     report(summary, [(name.replace("_", " "), value) for name, value in summary.items()], as_json=as_json)
+
+
+def _simulated(
+    robot: "Robot", scene: "Scene", request: "Request", motion: "Motion"
+) -> tuple[dict[str, Any], tuple[str, str]]:
+    """Return what a run in MuJoCo adds to the result, and to its table."""
+    from manipulator_sampler.sim.playback import play
+
+    if motion.trajectory is None:
+        raise InputError(motion.plan.notes[-1], place="--simulate")
+    run = play(robot, scene, request, motion.trajectory)
+    outcome: dict[str, Any] = {"simulation": {"max_tracking_error": run.max_error, "contacts": run.contacts}}
+    if touched := "; ".join(" touched ".join(pair) for pair in run.contacts):
+        outcome |= {"success": False, "reason": f"in MuJoCo, {touched}"}
+    return outcome, (
+        "in MuJoCo",
+        f"{touched or 'no contact'}, within {run.max_error:.1e} rad of the trajectory",
+    )
 
 
 def _bench_level(

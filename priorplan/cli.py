@@ -1,5 +1,7 @@
 """The `priorplan` command."""
 
+import atexit
+import gc
 from pathlib import Path
 
 from manipulator_sampler.cli import app as arm
@@ -13,18 +15,26 @@ app.add_typer(arm, name="arm")
 app.add_typer(usv, name="usv")
 
 
+@app.callback()
+def _quick_start_and_exit() -> None:
+    # Imports make 170,000 objects and no garbage. Searching all of them for it, several times on the way
+    # and again at the exit, would take a fifth of a short command.
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
+    atexit.register(gc.freeze)
+
+
 @app.command()
 @command
 def demo(
     out: OutDir = Path("out/demo"), seed: Seed = 0, workers: Workers = None, as_json: Json = False
 ) -> None:
-    """Run one task for each planner, and draw it."""
+    """Run one task for each planner, and write a picture and a 3-D replay of it."""
     from priorplan.demo import run_demos
 
     shown = run_demos(out, seed, workers)
     results = {name: one.result for name, one in shown.items()}
     rows = [
-        (name, "ok" if one.result["success"] else "failed", one.summary, one.picture)
+        (name, "ok" if one.result["success"] else "failed", one.summary, one.picture, one.replay)
         for name, one in shown.items()
     ]
     success = all(result["success"] for result in results.values())
@@ -32,6 +42,6 @@ def demo(
         results,
         rows,
         as_json=as_json,
-        header=("planner", "result", "what happened", "picture"),
+        header=("planner", "result", "what happened", "picture", "3-D replay"),
         success=success,
     )

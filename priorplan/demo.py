@@ -15,14 +15,15 @@ class Shown(NamedTuple):
     result: dict[str, Any]  # as its own sub-command prints it
     summary: str
     picture: Path
+    replay: Path
 
 
 def run_demos(folder: Path, seed: int, workers: int | None) -> dict[str, Shown]:
-    """Run the three tasks and draw them into `folder`."""
+    """Run the three tasks and write their pictures and replays into `folder`."""
     jobs = [(package, folder.absolute() / f"{name}.png", seed) for name, package in PACKAGES.items()]
     outcomes = run_jobs(_run, jobs, min(worker_count(workers), len(jobs)))
     return {
-        name: Shown(*outcome, folder / f"{name}.png")
+        name: Shown(*outcome, folder / f"{name}.png", folder / f"{name}.html")
         for name, outcome in zip(PACKAGES, outcomes, strict=True)
     }
 

@@ -8,12 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from priorplan_core.command import (
+    Cluster,
     Config,
     Json,
     Model,
     Out,
     OutDir,
     Plot,
+    Replay,
     Seed,
     Workers,
     command,
@@ -68,6 +70,7 @@ def run(
     config: Config = None,
     model: Model = None,
     plot: Plot = None,
+    replay: Replay = None,
     out: Annotated[
         Path | None, _file("--out", "The result as .json, or the track as .csv, .geojson or .gpx.")
     ] = None,
@@ -96,6 +99,11 @@ def run(
         from usv_dwa.plots import plot_run
 
         plot_run(plot, scenario, sailed)
+    if replay is not None:
+        from priorplan_core.replay import write_replay
+        from usv_dwa.staging import stage_run
+
+        write_replay(replay, stage_run(scenario, boat, sailed))
     report(result, _run_rows(result), as_json=as_json, out=None if track_out else out, success=sailed.success)
 
 
@@ -121,20 +129,22 @@ def bench(
     config: Config = None,
     model: Model = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     plot: Plot = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Sail the random test set. Further methods are compared with the first, where both arrive."""
+    from priorplan_core.workers import on_cluster
     from usv_dwa import RunSettings, load_policy, load_vessel
     from usv_dwa.evaluate import Trial, bench
 
     names = _names(methods, [MethodName.learned])
     for name in names:
         load_policy(name, model)  # refuse a bad file before any worker starts
-    result = bench(
-        Trial(names, model, load_vessel(vessel), RunSettings.load(config), seed, floor), episodes, workers
-    )
+    trial = Trial(names, model, load_vessel(vessel), RunSettings.load(config), seed, floor)
+    with on_cluster(cluster):
+        result = bench(trial, episodes, workers)
     by_method = result.get("methods", {names[0]: result})
     if plot:
         from usv_dwa.plots import plot_bench
@@ -192,11 +202,13 @@ def train(
     seed: Seed = 0,
     config: Config = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Search constant weights and train the policies; by default, all. Run it again to resume."""
     from importlib.util import find_spec
 
+    from priorplan_core.workers import on_cluster
     from usv_dwa import load_vessel
     from usv_dwa.learn.recipe import Recipe
     from usv_dwa.learn.training import STARTS_FROM, train
@@ -207,6 +219,7 @@ def train(
     words = [f"--config {config.name}"] if config else []
     words += [f"--vessel {Path(vessel).name}"] if vessel != "patrol" else []
     made_by = " ".join(["priorplan usv train --out DIR", *words, f"--seed {seed}"])
-    result = train(out, names, boat, recipe, seed, workers, made_by)
+    with on_cluster(cluster):
+        result = train(out, names, boat, recipe, seed, workers, made_by)
     rows = [(name, one["model"], f"{one['reward']:.2f}") for name, one in result.items()]
     report(result, rows, as_json=as_json, header=("method", "model", "last reward"))

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from usv_dwa.plots import plot_run
 from usv_dwa.route import Route
 from usv_dwa.sim.voyage import simulate
 from usv_dwa.sim.world import Land, Scenario
+from usv_dwa.vessel import load_vessel
 
 _WAYPOINTS = [(0, 120), (520, 60), (700, 560), (1300, 600), (1240, 130)]
 _SKERRIES = [  # x, y and radius, m
@@ -33,9 +33,15 @@ def demo_scenario(seed: int = 0) -> Scenario:
 
 
 def run_demo(picture: Path, seed: int = 0) -> tuple[dict[str, Any], str]:
-    """Sail the task and draw it; return the result and a summary."""
-    scenario = demo_scenario(seed)
-    run = simulate(scenario)
+    """Sail, and write the picture with a replay beside it. Return the result and a summary."""
+    # Not at the top: `usv run` wants only the task, and these take half a second to import.
+    from priorplan_core.replay import write_replay
+    from usv_dwa.plots import plot_run
+    from usv_dwa.staging import stage_run
+
+    scenario, vessel = demo_scenario(seed), load_vessel()
+    run = simulate(scenario, vessel)
     plot_run(picture, scenario, run)
+    write_replay(picture.with_suffix(".html"), stage_run(scenario, vessel, run))
     summary = f"{run.distance / 1000:.1f} km in {run.time:.0f} s, {run.mean_cross_track:.1f} m off the route"
     return run.summary() | {"track": run.track}, summary if run.success else run.reason

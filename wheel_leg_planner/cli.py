@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from priorplan_core.command import (
+    Cluster,
     Config,
     Json,
     Model,
     Out,
     OutDir,
     Plot,
+    Replay,
     Seed,
     Workers,
     command,
@@ -108,6 +110,7 @@ def cross(
     model: Model = None,
     seed: Seed = 0,
     plot: Plot = None,
+    replay: Replay = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -121,6 +124,11 @@ def cross(
         from wheel_leg_planner.plots import animate, draw_crossing
 
         (animate if plot.suffix.lower() == ".gif" else draw_crossing)(plot, chosen.robot, profile, crossing)
+    if replay is not None:
+        from priorplan_core.replay import write_replay
+        from wheel_leg_planner.staging import stage_crossing
+
+        write_replay(replay, stage_crossing(chosen.robot, profile, crossing))
     result = crossing.to_json()
     rows = [
         ("result", "reached the goal" if crossing.success else crossing.reason),
@@ -146,18 +154,21 @@ def bench(
     model: Model = None,
     seed: Seed = 0,
     workers: Workers = None,
+    cluster: Cluster = None,
     plot: Plot = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Measure success, time and smoothness on random obstacles."""
+    from priorplan_core.workers import on_cluster
     from wheel_leg_planner.evaluate import Experiment, baselines, evaluate
 
     settings = _settings(config, planner, no_fallback)
     experiment = Experiment(_planner(robot, settings, model).robot, settings, model, set_name.value, seed)
-    summaries = {settings.planner: evaluate(experiment, episodes, workers)}
-    for other in baselines(experiment) if planner is None and baseline_episodes else ():
-        summaries[other.settings.planner] = evaluate(other, min(episodes, baseline_episodes), workers)
+    with on_cluster(cluster):
+        summaries = {settings.planner: evaluate(experiment, episodes, workers)}
+        for other in baselines(experiment) if planner is None and baseline_episodes else ():
+            summaries[other.settings.planner] = evaluate(other, min(episodes, baseline_episodes), workers)
     if plot is not None:
         from wheel_leg_planner.plots import draw_evaluation
 
@@ -186,9 +197,11 @@ def train(
     robot: RobotFile = None,
     seed: Seed = 0,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Clone the optimiser, then reinforce. Run it again to resume; --config gives another recipe."""
+    from priorplan_core.workers import on_cluster
     from wheel_leg_planner.formats.urdf import load_robot
     from wheel_leg_planner.learn.recipe import Recipe
 
@@ -199,7 +212,8 @@ def train(
         raise InputError(f"training needs {error.name}; install priorplan[train]") from None
     files = [f" --{option} {file.name}" for option, file in (("config", config), ("robot", robot)) if file]
     line = f"priorplan wheel-leg train --out DIR --seed {seed}{''.join(files)}"
-    summary = train.train(reinforce.Run(described, recipe, seed, workers), out, line)
+    with on_cluster(cluster):
+        summary = train.train(reinforce.Run(described, recipe, seed, workers), out, line)
     report(summary, [(name.replace("_", " "), value) for name, value in summary.items()], as_json=as_json)
 
 

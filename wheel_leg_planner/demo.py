@@ -4,19 +4,25 @@ from pathlib import Path
 from typing import Any
 
 from priorplan_core.paths import data_path
+from priorplan_core.replay import write_replay
 from wheel_leg_planner.formats.terrain import load_terrain
 from wheel_leg_planner.planner import Planner
 from wheel_leg_planner.plots import draw_crossing
 from wheel_leg_planner.sim.course import cross
+from wheel_leg_planner.staging import stage_crossing
 
 COURSE = "config/wheel_leg/course.csv"
 
 
 def run_demo(picture: Path, seed: int = 0) -> tuple[dict[str, Any], str]:
-    """Cross the course and draw it; return the result and a summary. Nothing in it depends on `seed`."""
+    """Cross, and write the picture with a replay beside it. Return the result and a summary.
+
+    Nothing in it depends on `seed`.
+    """
     planner, terrain = Planner(), load_terrain(data_path(COURSE))
     crossing = cross(terrain, planner)
     draw_crossing(picture, planner.robot, terrain, crossing)
+    write_replay(picture.with_suffix(".html"), stage_crossing(planner.robot, terrain, crossing))
     result = crossing.to_json()
     if not crossing.success:
         return result, crossing.reason

@@ -10,6 +10,7 @@ def test_the_demo_solves_and_draws_each_task_the_same_way_twice(cli, tmp_path):
     for name, motion in (("arm", "path"), ("usv", "track"), ("wheel_leg", "track")):
         assert results[name]["success"]
         assert results[name][motion] == repeated[name][motion]
+        assert "__VISER_EMBED_DATA__" in (tmp_path / f"{name}.html").read_text()
         with Image.open(tmp_path / f"{name}.png") as picture:
             assert len(picture.getcolors(2**24)) > 100
 
