@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from wheel_leg_planner.formats.terrain import GridSettings, load_terrain
     from wheel_leg_planner.formats.urdf import load_robot
     from wheel_leg_planner.ground import Profile
-    from wheel_leg_planner.heightmap import Heightmap, Pose
+    from wheel_leg_planner.heightmap import Heightmap
+    from wheel_leg_planner.path import Pose
     from wheel_leg_planner.planner import Plan, Planner
     from wheel_leg_planner.robot import Robot, State
     from wheel_leg_planner.settings import PlannerSettings
@@ -38,10 +39,11 @@ __getattr__ = lazy_names(
     {
         **dict.fromkeys(("control_tick", "first_command"), "controller"),
         **dict.fromkeys(("GridSettings", "load_terrain"), "formats.terrain"),
-        **dict.fromkeys(("Heightmap", "Pose"), "heightmap"),
         **dict.fromkeys(("Plan", "Planner"), "planner"),
         **dict.fromkeys(("Robot", "State"), "robot"),
         **dict.fromkeys(("Crossing", "cross"), "sim.course"),
+        "Heightmap": "heightmap",
+        "Pose": "path",
         "load_robot": "formats.urdf",
         "Profile": "ground",
         "PlannerSettings": "settings",

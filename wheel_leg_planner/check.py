@@ -1,29 +1,17 @@
-"""The check that every plan must pass. It knows nothing of the planner that made it.
-
-The body is moved along the trajectory at the planned speed, with the legs at the planned angles. Its height,
-pitch and roll are left to gravity and to the six wheels on the measured ground. There is no friction model.
-"""
+"""The check that every plan must pass. It knows nothing of the planner that made it."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline, kernel, subkernel
-from wheel_leg_planner.ground import SAMPLES, Ground, between, index_at
-from wheel_leg_planner.robot import (
-    GRAVITY,
-    LEGS,
-    REAR,
-    Robot,
-    leg_range,
-    scale,
-    servo_gains,
-    shoulder_x,
-    total_mass,
-)
-from wheel_leg_planner.trajectory import Trajectory
+from wheel_leg_planner.ground import SAMPLES, Ground, index_at
+from wheel_leg_planner.ride import Ride, follow
+from wheel_leg_planner.robot import GRAVITY, LEGS, REAR, Figures, Robot, leg_range, scale, shoulder_x, wheel_y
+from wheel_leg_planner.scalars import larger, sin_cos, smaller
+from wheel_leg_planner.trajectory import Trajectory, interval
 
 MIN_CLEARANCE = 0.01  # m, on the reference robot
 MAX_KERB = 1.0  # wheel radii: an edge above the axle is a wall
@@ -32,17 +20,8 @@ MAX_ROLL = math.radians(20)
 MAX_PITCH = math.radians(45)
 MAX_DURATION = 15.0  # s
 
-_SWEEPS = 4  # over the six contacts, at each point
-_SETTLING = 8  # steps at the first point, to find the starting pose
-_SETTLING_TIME = 0.1  # s each
-
-Record: TypeAlias = Any  # named floats that a kernel changes in place
-Records: TypeAlias = Any  # an array of those
-
-# x and z of the centre; its arm about the centre of mass; how far it must rise; its leg's give for each unit
-# of push; and the ground's push (impulse times dt).
-_WHEEL = np.dtype([(name, np.float64) for name in ("x", "z", "last_z", "arm", "lift", "give", "push")])
-_BODY = np.dtype([(name, np.float64) for name in ("z", "pitch", "roll", "z_rate", "pitch_rate", "roll_rate")])
+_STRETCH = 16  # samples of ground that are passed over at once, if even their highest is far below
+_BARE = 0.6  # the share of a leg, from its shoulder, that the wheel does not cover
 
 
 class Margins(NamedTuple):
@@ -62,8 +41,7 @@ class Margins(NamedTuple):
 
 def measure(robot: Robot, ground: Ground, trajectory: Trajectory) -> Margins:
     """Follow a trajectory over the ground, and return how close it comes to each limit."""
-    work = np.empty((2, 2, SAMPLES)), np.zeros(LEGS, _WHEEL), np.zeros(1, _BODY)
-    return Margins(*_measure(robot, ground, trajectory, *work))
+    return Margins(*_measure(robot[:], ground, trajectory))
 
 
 def fault(robot: Robot, margins: Margins) -> str:
@@ -91,156 +69,92 @@ def fault(robot: Robot, margins: Margins) -> str:
 
 
 @kernel
-def _measure(
-    robot: Robot, ground: Ground, trajectory: Trajectory, floors: Floats, wheels: Records, bodies: Records
-) -> tuple[float, float, float, float, float, float, float, float, float, float]:
-    _fill_floors(robot, ground, floors)
-    body, speed = bodies[0], trajectory.speed
-    body["z"] = robot.wheel_radius + robot.leg_length
-    clearance = wheel_gap = joint_room = math.inf
-    leg_rate = kerb = landing = roll = pitch = duration = roughness = 0.0
-    for step in range(-_SETTLING, len(speed)):
-        point, moving = max(step, 0), step > 0
-        dt = 2 * trajectory.spacing / (speed[point - 1] + speed[point]) if moving else _SETTLING_TIME
-        x, angles = trajectory.first_x + point * trajectory.spacing, trajectory.angles[:, point]
-        if not moving:
-            body["z_rate"] = body["pitch_rate"] = body["roll_rate"] = 0.0
-        _fall(robot, x, angles, dt, body, wheels)
-        edge = _find_contacts(robot, ground, floors, trajectory.spacing if moving else math.inf, wheels)
-        touchdown, jolt = _support(robot, dt, body, wheels)
-        if not moving:
-            continue
-        kerb, landing = max(kerb, edge), max(landing, touchdown)
-        roll, pitch = max(roll, abs(body["roll"])), max(pitch, abs(body["pitch"]))
-        duration, roughness = duration + dt, roughness + jolt * dt
-        clearance = min(clearance, _clearance(robot, ground, x, body, wheels))
-        for leg in range(LEGS):
-            lowest, highest = leg_range(robot, leg)
-            joint_room = min(joint_room, angles[leg] - lowest, highest - angles[leg])
-            leg_rate = max(leg_rate, abs(angles[leg] - trajectory.angles[leg, point - 1]) / dt)
-            duration += 0.0 if math.isfinite(angles[leg]) else math.nan  # min and max would hide it
-            if leg % 3 != REAR:
-                one, other = wheels[leg], wheels[leg + 1]
-                apart = math.sqrt((one["x"] - other["x"]) ** 2 + (one["z"] - other["z"]) ** 2)
-                wheel_gap = min(wheel_gap, apart - 2 * robot.wheel_radius)
-    fall = landing**2 / (2 * GRAVITY)
-    return clearance, wheel_gap, joint_room, leg_rate, kerb, fall, roll, pitch, duration, roughness
+def _measure(figures: Figures, ground: Ground, trajectory: Trajectory) -> tuple[float, ...]:
+    robot = Robot(*figures)
+    ride, peaks = follow(robot, ground, trajectory), np.empty((1, SAMPLES))[0]
+    _fill_peaks(ground, peaks)
+    clearance, roll, pitch, duration = math.inf, 0.0, 0.0, 0.0
+    for before in range(len(trajectory.speed) - 1):
+        point = before + 1
+        clearance = _clearance(robot, ground, peaks, trajectory, ride, point, clearance)
+        pitch, roll = larger(abs(ride.body[1, point]), pitch), larger(abs(ride.body[2, point]), roll)
+        duration += interval(trajectory, point)
+    (joint_room, leg_rate), fall = _leg_margins(robot, trajectory), ride.landing**2 / (2 * GRAVITY)
+    gap = _wheel_gap(robot, ride)
+    return clearance, gap, joint_room, leg_rate, ride.kerb, fall, roll, pitch, duration, ride.roughness
 
 
 @subkernel
-def _fill_floors(robot: Robot, ground: Ground, floors: Floats) -> None:
-    """For each side and sample: the lowest that a wheel's centre can be, and the height it then touches."""
-    taps = int(robot.wheel_radius / ground.spacing)
-    for side in range(2):
-        height, floor, touched = ground.height[side], floors[side, 0], floors[side, 1]
-        for j in range(SAMPLES):
-            floor[j] = -math.inf
-        for tap in range(-taps, taps + 1):
-            above = math.sqrt(max(robot.wheel_radius**2 - (tap * ground.spacing) ** 2, 0.0))
-            for j in range(max(0, -tap), min(SAMPLES, SAMPLES - tap)):
-                if height[j + tap] + above > floor[j]:
-                    floor[j], touched[j] = height[j + tap] + above, height[j + tap]
-
-
-@inline
-def _fall(robot: Robot, x: float, angles: Floats, dt: float, body: Record, wheels: Records) -> None:
-    """Let the body fall freely for `dt`, and place the wheels."""
-    body["z_rate"] -= GRAVITY * dt
-    body["z"] += body["z_rate"] * dt
-    body["pitch"] += body["pitch_rate"] * dt
-    body["roll"] += body["roll_rate"] * dt
-    pitch = body["pitch"]
-    cos, sin, stiffness = math.cos(pitch), math.sin(pitch), servo_gains(robot)[0]
-    moment = robot.body_mass * robot.body_com_x * cos
-    for leg in range(LEGS):
-        wheel, along = wheels[leg], shoulder_x(robot, leg)
-        forward = -robot.leg_length * math.sin(angles[leg] + pitch)
-        down = robot.leg_length * math.cos(angles[leg] + pitch)
-        wheel["last_z"] = wheel["z"]
-        wheel["x"] = x + along * cos + forward
-        wheel["z"] = body["z"] - along * sin - down + _wheel_y(robot, leg) * body["roll"]
-        wheel["give"] = forward**2 / (stiffness * dt * dt)  # the shoulder servo is a spring
-        moment += (robot.wheel_mass + robot.leg_mass / 2) * forward
-    for leg in range(LEGS):
-        wheels[leg]["arm"] = wheels[leg]["x"] - x - moment / total_mass(robot)
-
-
-@inline
-def _find_contacts(robot: Robot, ground: Ground, floors: Floats, most_climb: float, wheels: Records) -> float:
-    """Set how far each wheel must be lifted, and return the highest edge [m] that one runs into."""
-    kerb = 0.0
-    for leg in range(LEGS):
-        wheel = wheels[leg]
-        x, last_z = wheel["x"], wheel["last_z"]
-        floor = between(floors[leg // 3, 0], (x - ground.first_x) / ground.spacing)
-        nearest = index_at(ground, x)
-        if floors[leg // 3, 0, nearest] > max(last_z, wheel["z"]):
-            kerb = max(kerb, floors[leg // 3, 1, nearest] - last_z + robot.wheel_radius)
-        wheel["lift"] = min(floor, last_z + most_climb) - wheel["z"]
-        wheel["push"] = 0.0
-    return kerb
-
-
-@inline
-def _support(robot: Robot, dt: float, body: Record, wheels: Records) -> tuple[float, float]:
-    """Lift the wheels out of the ground with the least push, by projected Gauss-Seidel.
-
-    Returns the fastest landing [m/s], and the mean squared vertical acceleration of the body's ends.
-    """
-    corners = robot.leg_mass + robot.wheel_mass
-    per_mass = 1 / total_mass(robot)
-    per_pitch = 1 / (robot.body_mass * robot.body_length**2 / 12 + 4 * corners * robot.shoulder_spacing**2)
-    per_roll = 1 / (robot.body_mass * robot.body_width**2 / 12 + LEGS * corners * (robot.track / 2) ** 2)
-    up = nose_up = roll = landing = 0.0
-    for _ in range(_SWEEPS):
-        for turn in range(LEGS):
-            leg = turn // 2 + 3 * (turn % 2)  # alternate the sides, so that neither is favoured
-            wheel, y = wheels[leg], _wheel_y(robot, leg)
-            arm, push, give = wheel["arm"], wheel["push"], wheel["give"]
-            short = wheel["lift"] - up - arm * nose_up - y * roll - give * push
-            more = max(short * (1 / (per_mass + arm * arm * per_pitch + y * y * per_roll + give)), -push)
-            wheel["push"] += more
-            up, nose_up, roll = (
-                up + more * per_mass,
-                nose_up + more * arm * per_pitch,
-                roll + more * y * per_roll,
+def _leg_margins(robot: Robot, trajectory: Trajectory) -> tuple[float, float]:
+    """Return the least room [rad] to the end of a leg's range, and the highest rate [rad/s]."""
+    angles, room, rate, total = trajectory.angles, math.inf, 0.0, 0.0
+    for before in range(len(trajectory.speed) - 1):
+        turned = 0.0
+        for leg in range(LEGS):
+            (lowest, highest), angle = leg_range(robot, leg), angles[leg, before + 1]
+            room = smaller(smaller(angle - lowest, highest - angle), room)
+            turned, total = (
+                larger(abs(angle - angles[leg, before]), turned),
+                total + angle + angles[leg, before],
             )
-    for leg in range(LEGS):
-        wheel, y = wheels[leg], _wheel_y(robot, leg)
-        if wheel["push"] > 0:
-            sinking = wheel["arm"] * body["pitch_rate"] - y * body["roll_rate"] - body["z_rate"]
-            landing = max(landing, min(sinking, (wheel["last_z"] - wheel["z"]) / dt) - GRAVITY * dt)
-        wheel["z"] += up + wheel["arm"] * nose_up + y * roll + wheel["give"] * wheel["push"]
-    body["z"] += up
-    body["pitch"] -= nose_up
-    body["roll"] += roll
-    body["z_rate"] += up / dt
-    body["pitch_rate"] -= nose_up / dt
-    body["roll_rate"] += roll / dt
-    return landing, (up / dt**2 - GRAVITY) ** 2 + (nose_up * robot.shoulder_spacing / dt**2) ** 2
+        rate = larger(turned / interval(trajectory, before + 1), rate)
+    return room if math.isfinite(total) else math.nan, rate  # a minimum would hide NaN
+
+
+@subkernel
+def _wheel_gap(robot: Robot, ride: Ride) -> float:
+    x, z, least = ride.wheel_x, ride.wheel_z, math.inf
+    for before in range(x.shape[1] - 1):
+        for leg in range(LEGS):
+            if leg % 3 != REAR:
+                along, up = (
+                    x[leg, before + 1] - x[leg + 1, before + 1],
+                    z[leg, before + 1] - z[leg + 1, before + 1],
+                )
+                least = smaller(along * along + up * up, least)
+    return math.sqrt(least) - 2 * robot.wheel_radius
+
+
+@subkernel
+def _fill_peaks(ground: Ground, peaks: Floats) -> None:
+    """Set the highest ground, on either side, in the stretch that begins at each sample."""
+    for j in range(SAMPLES):
+        peaks[j] = larger(ground.height[0, j], ground.height[1, j])
+    covered = 1
+    while covered < _STRETCH:
+        further = peaks[covered:]
+        for j in range(len(further)):
+            peaks[j] = larger(further[j], peaks[j])
+        covered *= 2
 
 
 @inline
-def _clearance(robot: Robot, ground: Ground, x: float, body: Record, wheels: Records) -> float:
-    """Return the least height [m] of the belly and the legs above the ground."""
-    z, pitch, roll = body["z"], body["pitch"], body["roll"]
-    cos, sin = math.cos(pitch), math.sin(pitch)
+def _clearance(
+    robot: Robot, ground: Ground, peaks: Floats, trajectory: Trajectory, ride: Ride, point: int, least: float
+) -> float:
+    """Return the least height [m] of the belly and the legs above the ground, or `least` if that is less."""
+    x, z, roll = trajectory.first_x + point * trajectory.spacing, ride.body[0, point], ride.body[2, point]
+    sin, cos = sin_cos(ride.body[1, point])
     half = (robot.body_length * cos + robot.body_height * abs(sin)) / 2 + ground.spacing / 2
-    slope, tilt = sin / cos, roll * robot.body_width / 2
-    highest = -math.inf  # of the ground, with the belly's slope taken out
-    for j in range(index_at(ground, x - half), index_at(ground, x + half) + 1):
-        level = max(ground.height[0, j] - tilt, ground.height[1, j] + tilt)
-        highest = max(highest, level + slope * (ground.first_x + j * ground.spacing - x))
-    least = z - robot.body_height / (2 * cos) - highest
+    slope, tilt, end = sin / cos, roll * robot.body_width / 2, index_at(ground, x + half) + 1
+    # Over sample j, the belly's middle line is at `belly - dip * j`.
+    belly, dip = z - robot.body_height / (2 * cos) - slope * (ground.first_x - x), slope * ground.spacing
+    first = index_at(ground, x - half)
+    while first < end:
+        if belly - larger(dip * first, dip * (first + _STRETCH)) - abs(tilt) - peaks[first] < least:
+            for j in range(first, min(first + _STRETCH, end)):
+                level = larger(ground.height[0, j] - tilt, ground.height[1, j] + tilt)
+                least = smaller(belly - dip * j - level, least)
+        first += _STRETCH
     for leg in range(LEGS):
         along = shoulder_x(robot, leg)
-        top_x, top_z = x + along * cos, z - along * sin + _wheel_y(robot, leg) * roll
-        for share in (0.0, 0.3, 0.6):  # further down, the wheel covers the leg
-            below = ground.height[leg // 3, index_at(ground, top_x + share * (wheels[leg]["x"] - top_x))]
-            least = min(least, top_z + share * (wheels[leg]["z"] - top_z) - robot.leg_radius - below)
-    return float(least)
-
-
-@inline
-def _wheel_y(robot: Robot, leg: int) -> float:
-    return robot.track / 2 if leg < 3 else -robot.track / 2
+        top_x, top_z = x + along * cos, z - along * sin + wheel_y(robot, leg) * roll
+        for half_lengths in range(3):
+            share = half_lengths * (_BARE / 2)
+            below = ground.height[
+                leg // 3, index_at(ground, top_x + share * (ride.wheel_x[leg, point] - top_x))
+            ]
+            least = smaller(
+                top_z + share * (ride.wheel_z[leg, point] - top_z) - robot.leg_radius - below, least
+            )
+    return least

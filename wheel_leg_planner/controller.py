@@ -46,15 +46,15 @@ def control_tick(robot: Robot, trajectory: Trajectory, state: State, command: Co
         return
     place = state.x if math.isnan(command.place[0]) or command.speed[0] == 0 else command.place[0]
     position = (place - trajectory.first_x) / trajectory.spacing
-    speed = _towards(command.speed[0], between(trajectory.speed, position), SLEW * PERIOD)
+    speed = towards(command.speed[0], between(trajectory.speed, position), SLEW * PERIOD)
 
     # Legs that followed the measured x would stall wherever they, not the wheels, must move the body on.
     # So the commands run on at the planned speed, but never far from where the body is.
-    command.place[0] = _towards(state.x, place + speed * PERIOD, MAX_LEAD * scale(robot))
+    command.place[0] = towards(state.x, place + speed * PERIOD, MAX_LEAD * scale(robot))
     command.speed[0] = speed
     pace = min(max((command.place[0] - place) / PERIOD, 0.0), speed)
-    body_speed = speed + CATCH_UP_GAIN * (place - state.x) if speed > 0 else 0.0
-    steering = -(OFFSET_GAIN * state.y + YAW_GAIN * state.yaw) if speed > 0 else 0.0
+    body_speed = speed + CATCH_UP_GAIN * (place - state.x) if speed > 0 else speed
+    steering = trajectory.turn - (OFFSET_GAIN * state.y + YAW_GAIN * state.yaw if speed > 0 else 0.0)
 
     # A damped servo trails a moving set-point by a fixed time, so look that far ahead.
     stiffness, damping, _ = servo_gains(robot)
@@ -62,25 +62,28 @@ def control_tick(robot: Robot, trajectory: Trajectory, state: State, command: Co
     for leg in range(LEGS):
         angles, last = trajectory.angles[leg], command.legs[leg]
         if trajectory.resets_legs:
-            angle = _reset_angle(robot, angles[0], leg, command)
+            angle = _reset_angle(robot, trajectory, leg, command)
             command.legs[leg], rate = angle, (angle - last) / PERIOD
         else:
-            command.legs[leg] = _towards(last, between(angles, ahead), robot.max_leg_rate * PERIOD)
+            command.legs[leg] = towards(last, between(angles, ahead), robot.max_leg_rate * PERIOD)
             angle = between(angles, position)
             rate = pace * (between(angles, position + 1) - angle) / trajectory.spacing
         side_speed = body_speed + (steering if leg >= 3 else -steering) / 2
         rim = rolling_speed(robot, side_speed, angle + state.pitch, rate)
-        command.wheels[leg] = _towards(0.0, rim / robot.wheel_radius, robot.max_wheel_rate)
+        command.wheels[leg] = towards(0.0, rim / robot.wheel_radius, robot.max_wheel_rate)
 
 
 @inline
-def _reset_angle(robot: Robot, goal: float, leg: int, command: Command) -> float:
-    """While the middle leg passes under the body, the outer legs stand as tall as it does."""
-    if leg % 3 != MIDDLE:
-        goal = math.copysign(min(abs(goal), abs(command.legs[leg - leg % 3 + MIDDLE])), goal)
-    return _towards(command.legs[leg], goal, RESET_SHARE * robot.max_leg_rate * PERIOD)
+def _reset_angle(robot: Robot, trajectory: Trajectory, leg: int, command: Command) -> float:
+    """While the middle leg passes under the body, the outer legs stand taller by as much as it does."""
+    goal, middle = trajectory.angles[leg, 0], leg - leg % 3 + MIDDLE
+    if leg != middle:
+        taller = max(abs(trajectory.angles[middle, 0]) - abs(command.legs[middle]), 0.0)
+        goal -= math.copysign(taller, goal)
+    return towards(command.legs[leg], goal, RESET_SHARE * robot.max_leg_rate * PERIOD)
 
 
 @inline
-def _towards(value: float, goal: float, most: float) -> float:
+def towards(value: float, goal: float, most: float) -> float:
+    """Return `value`, moved towards `goal` by at most `most`."""
     return min(max(goal, value - most), value + most)

@@ -8,7 +8,8 @@ import numpy as np
 from priorplan_core.arrays import Bools, Floats
 from priorplan_core.errors import InputError
 from priorplan_core.kernel import inline, kernel, subkernel
-from wheel_leg_planner.robot import Robot, reach, scale, stance_height
+from wheel_leg_planner.robot import Figures, Robot, reach, scale, stance_height
+from wheel_leg_planner.scalars import larger, smaller
 
 # Distances are for the reference robot, and grow with `scale`.
 SPACING = 0.02  # m between samples
@@ -50,26 +51,27 @@ def ground_around(robot: Robot, profile: Profile, x: float) -> Ground:
     spacing = SPACING * scale(robot)
     first_x = (math.floor(x / spacing) - round(BEHIND / SPACING) + 0.5) * spacing
     ground = Ground(first_x, spacing, np.empty((2, SAMPLES)), np.zeros((2, SAMPLES), np.bool_))
-    _sample(robot, xs, heights, float(x), ground)
+    _sample(robot[:], xs, heights, float(x), ground)
     return ground
 
 
 @inline
 def index_at(ground: Ground, x: float) -> int:
     """Return the sample nearest to `x` [m]."""
-    return min(max(int((x - ground.first_x) / ground.spacing + 0.5), 0), SAMPLES - 1)
+    return int(smaller(larger((x - ground.first_x) / ground.spacing + 0.5, 0.0), SAMPLES - 1.0))
 
 
 @inline
 def between(values: Floats, position: float) -> float:
     """Interpolate (n,) values at a fractional index, holding the end values beyond the ends."""
-    position = min(max(position, 0.0), len(values) - 1.0)
-    below = min(int(position), len(values) - 2)
+    position = smaller(larger(position, 0.0), len(values) - 1.0)
+    below = np.uint32(smaller(position, len(values) - 2.0))  # unsigned, so that it needs no wrapping
     return float(values[below] + (position - below) * (values[below + 1] - values[below]))
 
 
 @kernel
-def _sample(robot: Robot, xs: Floats, heights: Floats, x: float, ground: Ground) -> None:
+def _sample(figures: Figures, xs: Floats, heights: Floats, x: float, ground: Ground) -> None:
+    robot = Robot(*figures)
     rear, front = index_at(ground, x - reach(robot)), index_at(ground, x + reach(robot))
     total, count = 0.0, 0
     for side in range(2):
@@ -155,5 +157,5 @@ def _remove_spikes(height: Floats) -> None:
     before = height[0]
     for j in range(1, SAMPLES - 1):
         here, after = height[j], height[j + 1]
-        height[j] = max(min(before, here), min(max(before, here), after))
+        height[j] = larger(smaller(before, here), smaller(larger(before, here), after))
         before = here

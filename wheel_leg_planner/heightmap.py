@@ -5,85 +5,93 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
-from scipy.spatial.transform import Rotation
 
 from priorplan_core.arrays import Floats, Ints
 from priorplan_core.errors import InputError
 from priorplan_core.kernel import inline, kernel
 from wheel_leg_planner.ground import BEHIND, SAMPLES, SPACING, Profile
+from wheel_leg_planner.path import Path, Pose, rotation
 from wheel_leg_planner.robot import Robot, reach, scale, stance_height
 
 # Distances are for the reference robot, and grow with `scale`.
-LENGTH, WIDTH = 512, 128  # cells of SPACING along and across the path
+SIDE = 512  # cells of SPACING along each edge of the square around the robot
 SAME_SURFACE = 0.04  # m between heights in a cell that are averaged; of two surfaces, the higher is kept
 HEADROOM = 0.5  # m above the LiDAR, over which points are ceilings and branches
 MEMORY = 1.0  # s after which a lower point replaces a cell's height: what stood there has gone
 MAX_WEIGHT = 16.0  # points in a cell's running mean, so that it follows a drifting height estimate
 BLOCKING_POINTS = 3.0  # in a cell between the tracks, before it counts as an object
 
-
-class Pose(NamedTuple):
-    """The body in the frame whose x axis is the path."""
-
-    position: Floats  # (3,) m
-    roll_pitch_yaw: Floats  # (3,) rad
+_X_AXIS = Path()
 
 
 class _Cells(NamedTuple):
+    """The cell in column c and row r of the endless plane is stored at [c % SIDE, r % SIDE]."""
+
     size: float  # m
-    columns: Ints  # (LENGTH,) which column of the endless strip each stored one now is
-    height: Floats  # (LENGTH, WIDTH) m
-    weight: Floats  # (LENGTH, WIDTH) points averaged
-    stamp: Floats  # (LENGTH, WIDTH) s
+    places: Ints  # (SIDE, SIDE, 2) the column and row that each now stands for
+    height: Floats  # (SIDE, SIDE) m
+    weight: Floats  # (SIDE, SIDE) points averaged; 0 where empty
+    stamp: Floats  # (SIDE, SIDE) s
 
 
 class Heightmap:
-    """Heights in a strip along the path, which moves with the robot. Use it from one thread."""
+    """Heights in a square of the fixed frame, which moves with the robot. Use it from one thread.
 
-    def __init__(self, robot: Robot) -> None:
+    The first cloud, and the first after time has jumped back, must find the robot standing in its stance.
+    The ground that its wheels can turn on, which the LiDAR cannot see, is taken from that. `level_radius` [m]
+    widens that disc, for a sensor that sees nothing so close.
+    """
+
+    def __init__(self, robot: Robot, level_radius: float = 0.0) -> None:
         self._robot, self._stamp = robot, -math.inf
-        grids = (np.zeros((LENGTH, WIDTH)) for _ in range(3))
-        self._cells = _Cells(SPACING * scale(robot), np.full(LENGTH, np.iinfo(np.int64).min), *grids)
+        self._own_length = robot.shoulder_spacing + robot.leg_length + robot.wheel_radius
+        self._level_radius = max(level_radius, math.hypot(self._own_length, robot.track / 2))
+        grids = (np.zeros((SIDE, SIDE)) for _ in range(3))
+        self._cells = _Cells(SPACING * scale(robot), np.zeros((SIDE, SIDE, 2), np.int64), *grids)
+
+    def clear(self) -> None:
+        """Forget all ground."""
+        self._cells.weight.fill(0.0)
+        self._stamp = -math.inf
 
     def add(self, points: Floats, pose: Pose, stamp: float) -> None:
-        """Add (n, 3) points [m] in the body's frame, with the body's pose at their own `stamp` [s].
-
-        The first cloud, and the first after time has jumped back, must find the robot standing in its stance:
-        the ground under its wheels, which the LiDAR cannot see, is taken from that.
-        """
+        """Add (n, 3) points [m] in the body's frame, with the body's pose at their own `stamp` [s]."""
         if not np.isfinite([*pose.position, *pose.roll_pitch_yaw, stamp]).all():
             raise InputError(f"a cloud needs a finite pose and stamp, got {pose} at {stamp}")
-        rotation = Rotation.from_euler("xyz", pose.roll_pitch_yaw).as_matrix()
-        if stamp < self._stamp or math.isinf(self._stamp):
-            self._cells.columns[:] = np.iinfo(np.int64).min
-            _insert(self._cells, self._footprint() @ rotation.T + pose.position, pose.position[0], -math.inf)
+        if stamp < self._stamp:
+            self.clear()
+        robot, (x, y, z) = self._robot, points.T
+        own = (np.abs(x) < self._own_length) & (np.abs(y) < robot.track / 2 + robot.wheel_width)
+        kept = ~own & (z < robot.lidar_z + HEADROOM * scale(robot)) & np.isfinite(x + y + z)
+        if math.isinf(self._stamp):
+            self._place(self._footing(), pose, -math.inf)
+        self._place(points[kept], pose, float(stamp))
         self._stamp = stamp
-        robot = self._robot
-        own = (np.abs(points[:, 0]) < self._own_length) & (
-            np.abs(points[:, 1]) < robot.track / 2 + robot.wheel_width
-        )
-        kept = (
-            ~own & (points[:, 2] < robot.lidar_z + HEADROOM * scale(robot)) & np.isfinite(points).all(axis=1)
-        )
-        _insert(self._cells, points[kept] @ rotation.T + pose.position, pose.position[0], float(stamp))
 
-    def profile(self, x: float) -> Profile:
-        """Return the heights under the wheel tracks, around a robot whose centre is at `x` [m]."""
+    def profile(self, x: float, path: Path = _X_AXIS) -> Profile:
+        """Return the heights under the wheel tracks, around a robot whose centre is `x` [m] along `path`."""
         size = self._cells.size
         first = math.floor(x / size) - round(BEHIND / SPACING) - 1
-        heights = np.empty((3, SAMPLES + 2))
-        _read_tracks(self._robot, self._cells, first, heights)
-        along = (first + np.arange(SAMPLES + 2) + 0.5) * size
+        along, heights = (first + np.arange(SAMPLES + 2) + 0.5) * size, np.empty((3, SAMPLES + 2))
+        _read_tracks(self._robot, self._cells, Path(*map(float, path)), along, heights)
         return between_tracks(self._robot, along, heights, x + reach(self._robot))
 
-    @property
-    def _own_length(self) -> float:
-        return self._robot.shoulder_spacing + self._robot.leg_length + self._robot.wheel_radius
+    def surface(self, pose: Pose) -> Floats:
+        """Return the (n, 3) centres [m] of the known cells around a pose, in the fixed frame."""
+        cells, known = self._cells, self._cells.weight > 0
+        centres = (cells.places[known] + 0.5) * cells.size
+        near = np.abs(centres - pose.position[:2]).max(axis=1) < SIDE / 2 * cells.size
+        return np.column_stack([centres, cells.height[known]])[near]
 
-    def _footprint(self) -> Floats:
-        step, half_width = self._cells.size / 2, self._robot.track / 2
-        x, y = np.meshgrid(np.arange(-self._own_length, self._own_length, step), [-half_width, half_width])
-        return np.column_stack([x.ravel(), y.ravel(), np.full(x.size, -stance_height(self._robot))])
+    def _place(self, points: Floats, pose: Pose, stamp: float) -> None:
+        placed = points @ rotation(pose.roll_pitch_yaw).T + pose.position
+        _insert(self._cells, placed, float(pose.position[0]), float(pose.position[1]), stamp)
+
+    def _footing(self) -> Floats:
+        steps = np.arange(-self._level_radius, self._level_radius, 0.7 * self._cells.size)
+        x, y = np.meshgrid(steps, steps)
+        inside = np.hypot(x, y) < self._level_radius
+        return np.column_stack([x[inside], y[inside], np.full(inside.sum(), -stance_height(self._robot))])
 
 
 def between_tracks(robot: Robot, x: Floats, heights: Floats, from_x: float) -> Profile:
@@ -103,20 +111,17 @@ def between_tracks(robot: Robot, x: Floats, heights: Floats, from_x: float) -> P
 
 
 @kernel
-def _insert(cells: _Cells, points: Floats, x: float, stamp: float) -> None:
-    same = SAME_SURFACE / SPACING * cells.size
+def _insert(cells: _Cells, points: Floats, x: float, y: float, stamp: float) -> None:
+    same, extent = SAME_SURFACE / SPACING * cells.size, (SIDE / 2 - 1) * cells.size
     for k in range(len(points)):
-        along, across, z = points[k, 0] / cells.size, points[k, 1] / cells.size + WIDTH / 2, points[k, 2]
-        if not (abs(along - x / cells.size) < LENGTH / 2 - 1 and 0 <= across < WIDTH):
+        if not (abs(points[k, 0] - x) < extent and abs(points[k, 1] - y) < extent):
             continue
-        column, j = math.floor(along), int(across)
-        i = column % LENGTH
-        if cells.columns[i] != column:
-            cells.columns[i] = column
-            for other in range(WIDTH):
-                cells.weight[i, other] = 0.0
-        above, weight = z - cells.height[i, j], cells.weight[i, j]
+        column, row = math.floor(points[k, 0] / cells.size), math.floor(points[k, 1] / cells.size)
+        i, j, z = column % SIDE, row % SIDE, points[k, 2]
+        weight, height = _cell(cells, points[k, 0], points[k, 1])
+        above = z - height
         if weight == 0 or above > same or (above < -same and stamp - cells.stamp[i, j] > MEMORY):
+            cells.places[i, j, 0], cells.places[i, j, 1] = column, row
             cells.height[i, j], cells.weight[i, j], cells.stamp[i, j] = z, 1.0, stamp
         elif above >= -same:
             cells.weight[i, j], cells.stamp[i, j] = min(weight + 1, MAX_WEIGHT), stamp
@@ -124,29 +129,31 @@ def _insert(cells: _Cells, points: Floats, x: float, stamp: float) -> None:
 
 
 @kernel
-def _read_tracks(robot: Robot, cells: _Cells, first: int, heights: Floats) -> None:
-    for k in range(heights.shape[1]):
-        i = (first + k) % LENGTH
-        heights[0, k] = heights[1, k] = heights[2, k] = math.nan
-        if cells.columns[i] != first + k:
-            continue
-        heights[0, k] = _track_height(cells, i, robot.track / 2, robot.wheel_width)
-        heights[1, k] = _track_height(cells, i, -robot.track / 2, robot.wheel_width)
-        half = int((robot.track / 2 - robot.wheel_width) / cells.size)
-        for j in range(WIDTH // 2 - half, WIDTH // 2 + half):
-            if cells.weight[i, j] >= BLOCKING_POINTS and not cells.height[i, j] <= heights[2, k]:
-                heights[2, k] = cells.height[i, j]
+def _read_tracks(robot: Robot, cells: _Cells, path: Path, along: Floats, heights: Floats) -> None:
+    cos, sin, same = math.cos(path.heading), math.sin(path.heading), SAME_SURFACE / SPACING * cells.size
+    for band in range(3):  # left, right, between
+        middle, half = (0.5 - band) * robot.track, robot.wheel_width
+        if band == 2:
+            middle, half = 0.0, robot.track / 2 - robot.wheel_width - cells.size / 2
+        first, end = math.floor((middle - half) / cells.size), math.floor((middle + half) / cells.size) + 1
+        for k in range(len(along)):
+            x, y = path.x + along[k] * cos, path.y + along[k] * sin
+            top, total, count = -math.inf, 0.0, 0.0
+            for second_pass in range(2):  # find the highest surface, then its mean height
+                for j in range(first, end):
+                    left = (j + 0.5) * cells.size
+                    weight, height = _cell(cells, x - left * sin, y + left * cos)
+                    if weight >= (BLOCKING_POINTS if band == 2 else 1.0):
+                        top = max(top, height)
+                        if second_pass and height > top - same:
+                            total, count = total + weight * height, count + weight
+            heights[band, k] = total / count if count else math.nan
 
 
 @inline
-def _track_height(cells: _Cells, i: int, y: float, half_width: float) -> float:
-    """Return the mean of the highest surface in a band, or NaN if it is unseen."""
-    first = max(int((y - half_width) / cells.size + WIDTH / 2), 0)
-    end = min(int((y + half_width) / cells.size + WIDTH / 2) + 1, WIDTH)
-    top, total, weight = -math.inf, 0.0, 0.0
-    for j in range(first, end):
-        top = max(top, cells.height[i, j]) if cells.weight[i, j] else top
-    for j in range(first, end):
-        if cells.weight[i, j] and cells.height[i, j] > top - SAME_SURFACE / SPACING * cells.size:
-            total, weight = total + cells.weight[i, j] * cells.height[i, j], weight + cells.weight[i, j]
-    return total / weight if weight else math.nan
+def _cell(cells: _Cells, x: float, y: float) -> tuple[float, float]:
+    """Return the weight and the height [m] at a point; the weight is 0 if the ground there is unseen."""
+    column, row = math.floor(x / cells.size), math.floor(y / cells.size)
+    i, j = column % SIDE, row % SIDE
+    is_here = cells.places[i, j, 0] == column and cells.places[i, j, 1] == row
+    return cells.weight[i, j] if is_here else 0.0, cells.height[i, j]

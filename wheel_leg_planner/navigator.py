@@ -10,7 +10,7 @@ from wheel_leg_planner.controller import RESET_SHARE
 from wheel_leg_planner.detector import detect
 from wheel_leg_planner.ground import Profile, ground_around
 from wheel_leg_planner.planner import ARRIVAL, STOPPING, Plan, Planner, in_the_way
-from wheel_leg_planner.robot import START_ANGLES, State, scale
+from wheel_leg_planner.robot import START_ANGLES, Robot, State, scale
 from wheel_leg_planner.trajectory import Trajectory, steady
 
 LOOK_PERIOD = 0.1  # s between looks at the ground, while driving
@@ -36,10 +36,8 @@ def next_order(planner: Planner, profile: Profile, state: State, angles: Floats,
         return Order(steady(START_ANGLES, speed, resets_legs=True), goal_x)
 
     distance = obstacle.start_x - state.x
-    to_reset = float(np.abs(angles - START_ANGLES).max())
-    if to_reset > IN_STANCE:
-        reset_time = to_reset / (RESET_SHARE * robot.max_leg_rate)
-        speed = min(speed, max(distance - STOPPING * size / 2, 0.0) / reset_time)
+    if not in_stance(angles):
+        speed = min(speed, reset_speed(robot, distance, angles))
         return Order(steady(START_ANGLES, speed, resets_legs=True), goal_x)
     plan = planner.plan(profile, state, angles.copy()) if distance <= ARRIVAL * size else None
     if plan is None:
@@ -48,3 +46,14 @@ def next_order(planner: Planner, profile: Profile, state: State, angles: Floats,
     if plan.trajectory is None:
         return Order(steady(angles, 0.0), math.inf, plan)
     return Order(plan.trajectory, min(plan.obstacle.target_x, goal_x), plan)
+
+
+def in_stance(angles: Floats, tolerance: float = IN_STANCE) -> bool:
+    """Return whether (6,) leg angles [rad] are those that a crossing starts from."""
+    return bool(np.abs(angles - START_ANGLES).max() <= tolerance)
+
+
+def reset_speed(robot: Robot, distance: float, angles: Floats) -> float:
+    """Return the most speed [m/s] at which legs out of the stance are back in it within `distance` [m]."""
+    reset_time = float(np.abs(angles - START_ANGLES).max()) / (RESET_SHARE * robot.max_leg_rate)
+    return max(distance - STOPPING * scale(robot) / 2, 0.0) / reset_time

@@ -15,6 +15,20 @@ class Pose(NamedTuple):
     position: Floats  # (3,) m
     roll_pitch_yaw: Floats  # (3,) rad
 
+    @classmethod
+    def of(cls, matrix: Floats) -> "Pose":
+        """Return the pose that a (4, 4) transform stands for."""
+        (xx, _, _, x), (yx, _, _, y), (zx, zy, zz, z), _ = matrix.tolist()
+        angles = math.atan2(zy, zz), math.atan2(-zx, math.hypot(zy, zz)), math.atan2(yx, xx)
+        return cls(np.array([x, y, z]), np.array(angles))
+
+    @property
+    def matrix(self) -> Floats:
+        """The (4, 4) transform from the body's frame to the fixed one."""
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = rotation(self.roll_pitch_yaw), self.position
+        return matrix
+
 
 class Path(NamedTuple):
     """A straight line in the fixed frame; by default its x axis. Planning and control measure x along it."""
@@ -38,10 +52,10 @@ class Path(NamedTuple):
         cos, sin = math.cos(self.heading), math.sin(self.heading)
         return (x - self.x) * cos + (y - self.y) * sin, (y - self.y) * cos - (x - self.x) * sin
 
-    def state(self, pose: Pose, speed: float = 0.0) -> State:
-        """Return the state, relative to this path, of a body that moves at `speed` [m/s]."""
+    def state(self, pose: Pose) -> State:
+        """Return the state of a body relative to this path, without its speed."""
         (x, y, _), (_, pitch, yaw) = pose.position.tolist(), pose.roll_pitch_yaw.tolist()
-        return State(*self.locate(x, y), math.remainder(yaw - self.heading, math.tau), pitch, speed)
+        return State(*self.locate(x, y), math.remainder(yaw - self.heading, math.tau), pitch)
 
 
 def rotation(roll_pitch_yaw: Floats) -> Floats:

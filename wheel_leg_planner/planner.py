@@ -14,24 +14,20 @@ from wheel_leg_planner.detector import MARGIN, RUN_UP, Obstacle, detect
 from wheel_leg_planner.formats.urdf import load_robot
 from wheel_leg_planner.ground import (
     BEHIND,
-    EDGE_HEIGHT,
     SAMPLES,
     SPACING,
     Ground,
     Profile,
     ground_around,
-    index_at,
 )
 from wheel_leg_planner.policy import MODELS, Policy
 from wheel_leg_planner.robot import LEGS, START_ANGLES, Robot, State, reach, scale
-from wheel_leg_planner.settings import PlannerSettings
+from wheel_leg_planner.settings import DrivingSettings, PlannerSettings
 from wheel_leg_planner.trajectory import ACCELERATION, Ends, Keyframes, Trajectory, interpolate, steady
 
 ARRIVAL = 0.03  # m from the start of a crossing within which the robot is there, on the reference robot
 STOPPING = 0.3  # m that a robot at cruising speed is given to stop in, likewise
 WIDEST = 0.96  # of shoulder spacing + leg length, from rim to rim of a trench
-
-_RIM = 4  # samples beyond a trench's edge, where the ground gives the level of its rim
 
 
 class Plan(NamedTuple):
@@ -102,8 +98,8 @@ class Planner:
         A plan for an obstacle further off starts where the robot will be, at cruising speed. `angles` [rad]
         are the legs' at the start.
         """
-        if np.shape(angles) != (LEGS,):
-            raise InputError(f"expected {LEGS} leg angles, got shape {np.shape(angles)}")
+        if (angles := np.asarray(angles, np.float64)).shape != (LEGS,):
+            raise InputError(f"expected {LEGS} leg angles, got shape {angles.shape}")
         began, state = time.perf_counter(), state or State()
         robot, size, x, speed = self.robot, scale(self.robot), float(state.x), float(state.speed)
         while True:
@@ -116,9 +112,9 @@ class Planner:
         if obstacle.x > profile.x[-1] - 2 * ground.spacing and obstacle.x < profile.blocked_x - size:
             return None
         obstacle = _with_room_for_next(robot, obstacle)
-        ends = crossing_ends(robot, obstacle, x, speed, np.asarray(angles, np.float64), self.cruise_speed)
+        ends = crossing_ends(robot, obstacle, x, speed, angles, self.cruise_speed)
         plan = self._choose(ground, obstacle, ends, profile.blocked_x)
-        return plan._replace(planning_time=time.perf_counter() - began)
+        return Plan(*plan[:-1], time.perf_counter() - began)
 
     def plan_course(self, profile: Profile) -> list[Plan]:
         """Plan each obstacle from x = 0 to the goal, as far as the first that is refused."""
@@ -166,7 +162,7 @@ def in_the_way(robot: Robot, obstacle: Obstacle, goal_x: float) -> bool:
     return obstacle.x <= goal_x + reach(robot) + MARGIN * scale(robot)
 
 
-def cruise_speed(robot: Robot, settings: PlannerSettings) -> float:
+def cruise_speed(robot: Robot, settings: DrivingSettings) -> float:
     """Return the speed [m/s] between obstacles: one from which a refused robot stops short of the edge."""
     stoppable = math.sqrt(2 * ACCELERATION * STOPPING * scale(robot)) * 2 * settings.cruise_share
     return min(settings.cruise_share * robot.max_wheel_rate * robot.wheel_radius, stoppable)
@@ -195,12 +191,13 @@ def _refusal(robot: Robot, ground: Ground, obstacle: Obstacle, blocked_x: float)
     lands = obstacle.target_x >= far + reach(robot)
     if not lands and blocked_x < obstacle.clear_x + 2 * ground.spacing:
         return f"something stands between the wheel tracks at x = {blocked_x:.2f} m"
-    hidden = obstacle.kind == "step_down" and ground.unseen[:, index_at(ground, far) + 2].any()
+    hidden = obstacle.is_hidden
     is_trench = obstacle.kind == "trench"
     largest = WIDEST * (robot.shoulder_spacing + robot.leg_length) if is_trench else 1.2 * limb
     if obstacle.size > largest and not hidden:
         return f"{obstacle.description} is beyond the robot, whose limit is {largest:.2f} m"
-    if is_trench and (rim := _rim_width(robot, ground, obstacle)) > largest:
+    # The check would let a wheel roll up a leaning wall, on which a real one slips into the trench.
+    if (rim := obstacle.rim) > largest:
         return f"{obstacle.description} is {rim:.2f} m wide at its rim; the robot's limit is {largest:.2f} m"
     if lands:
         return ""
@@ -209,16 +206,3 @@ def _refusal(robot: Robot, ground: Ground, obstacle: Obstacle, blocked_x: float)
             f"the landing is unseen: no ground is known after x = {far if hidden else obstacle.clear_x:.2f} m"
         )
     return f"no room to land after {obstacle.description}: the next edge is at x = {obstacle.clear_x:.2f} m"
-
-
-def _rim_width(robot: Robot, ground: Ground, trench: Obstacle) -> float:
-    """Return a trench's width [m] at the top; its size is measured half-way down.
-
-    The check would let a wheel roll up a leaning wall, on which a real one slips into the trench.
-    """
-    samples = 0
-    for height, near, far in zip(ground.height, trench.near, trench.far, strict=True):
-        across = height[max(index_at(ground, near) - _RIM, 0) : index_at(ground, far) + _RIM + 1]
-        below = across < min(across[0], across[-1]) - EDGE_HEIGHT * scale(robot) / 2
-        samples = max(samples, int(np.count_nonzero(below)))
-    return samples * ground.spacing

@@ -5,12 +5,13 @@ straight down and negative forward. Arrays of six run front, middle, rear on the
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline
+from wheel_leg_planner.scalars import sin_cos
 
 GRAVITY = 9.81  # m/s^2
 LEGS = 6
@@ -55,6 +56,10 @@ class Robot(NamedTuple):
     lidar_z: float
 
 
+# `robot[:]`, for the kernels of a plan: Numba takes 2 us longer to accept a tuple with so many names.
+Figures: TypeAlias = tuple[float, ...]
+
+
 class State(NamedTuple):
     """The body's centre relative to the path, which is the x axis."""
 
@@ -96,6 +101,12 @@ def shoulder_x(robot: Robot, leg: int) -> float:
 
 
 @inline
+def wheel_y(robot: Robot, leg: int) -> float:
+    """Return how far [m] a wheel's centre is left of the body's."""
+    return robot.track / 2 if leg < 3 else -robot.track / 2
+
+
+@inline
 def leg_range(robot: Robot, leg: int) -> tuple[float, float]:
     """Return a leg's lowest and highest angle [rad]."""
     if leg % 3 == FRONT:
@@ -121,7 +132,7 @@ def rolling_speed(robot: Robot, body_speed: float, leg_angle: float, leg_rate: f
 
     `leg_angle` [rad] is from the vertical, so it includes the body's pitch.
     """
-    return body_speed - (robot.leg_length * math.cos(leg_angle) + robot.wheel_radius) * leg_rate
+    return body_speed - (robot.leg_length * sin_cos(leg_angle)[1] + robot.wheel_radius) * leg_rate
 
 
 def wheel_centres(robot: Robot, x: float, z: float, pitch: float, angles: Floats) -> tuple[Floats, Floats]:

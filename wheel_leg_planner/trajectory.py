@@ -7,7 +7,8 @@ import numpy as np
 
 from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline, kernel, subkernel
-from wheel_leg_planner.robot import LEGS, TARGET_ANGLES, Robot, rolling_speed, scale
+from wheel_leg_planner.robot import LEGS, TARGET_ANGLES, Figures, Robot, rolling_speed, scale
+from wheel_leg_planner.scalars import larger, smaller
 
 KEYFRAMES = 9  # a side: lift-off, mid-swing and touch-down of the front, middle and rear leg
 POINTS = 129  # of a trajectory
@@ -43,6 +44,7 @@ class Trajectory(NamedTuple):
     angles: Floats  # (6, n) rad
     speed: Floats  # (n,) m/s
     resets_legs: bool = False  # move to `angles` in time, with the body level, instead of following them
+    turn: float = 0.0  # m/s by which the right wheels run faster than the left, beside any steering
 
 
 def steady(angles: Floats, speed: float, resets_legs: bool = False) -> Trajectory:
@@ -54,8 +56,14 @@ def interpolate(robot: Robot, keyframes: Keyframes, ends: Ends) -> Trajectory:
     """Return the trajectory through the keyframes, whose x values are first put in order, in place."""
     spacing = (ends.target_x - ends.start_x) / (POINTS - 1)
     trajectory = Trajectory(ends.start_x, spacing, np.empty((LEGS, POINTS)), np.empty(POINTS))
-    _interpolate(robot, keyframes, ends, trajectory)
+    _interpolate(robot[:], keyframes, ends, trajectory)
     return trajectory
+
+
+@inline
+def interval(trajectory: Trajectory, point: int) -> float:
+    """Return the time [s] from the point before to this one."""
+    return float(2 * trajectory.spacing / (trajectory.speed[point - 1] + trajectory.speed[point]))
 
 
 @inline
@@ -65,7 +73,8 @@ def swing_bend(slope_before: float, slope_after: float, width: float) -> float:
 
 
 @kernel
-def _interpolate(robot: Robot, keyframes: Keyframes, ends: Ends, trajectory: Trajectory) -> None:
+def _interpolate(figures: Figures, keyframes: Keyframes, ends: Ends, trajectory: Trajectory) -> None:
+    robot = Robot(*figures)
     for side in range(2):
         frames = keyframes.frames[side]
         _put_in_order(frames, ends, MIN_GAP * scale(robot))
@@ -110,16 +119,21 @@ def _fill_speed(robot: Robot, top_speed: float, ends: Ends, trajectory: Trajecto
     """The fastest speed that keeps every leg and wheel within its rate, and the body within its grip."""
     speed, angles = trajectory.speed, trajectory.angles
     gain = 2 * ACCELERATION * trajectory.spacing
-    speed[0] = min(max(ends.start_speed, CREEP), top_speed)
-    for point in range(POINTS - 1):
-        effort = 0.0  # the largest share of a speed limit that 1 m/s would use
-        for leg in range(LEGS):
+    effort = speed  # for now: the largest share of a speed limit that 1 m/s would use, after each point
+    for point in range(POINTS):
+        effort[point] = 0.0
+    for leg in range(LEGS):
+        for point in range(POINTS - 1):
             slope = (angles[leg, point + 1] - angles[leg, point]) / trajectory.spacing
             rim = rolling_speed(robot, 1.0, angles[leg, point], slope) / robot.wheel_radius
-            effort = max(effort, abs(slope) / robot.max_leg_rate, abs(rim) / robot.max_wheel_rate)
-        limit = min(top_speed, RATE_SHARE / effort)
-        speed[point] = min(speed[point], limit)
-        speed[point + 1] = min(limit, math.sqrt(speed[point] ** 2 + gain))
-    speed[POINTS - 1] = min(speed[POINTS - 1], max(ends.target_speed, CREEP))
-    for point in range(POINTS - 2, -1, -1):
-        speed[point] = min(speed[point], math.sqrt(speed[point + 1] ** 2 + gain))
+            share = larger(abs(slope) / robot.max_leg_rate, abs(rim) / robot.max_wheel_rate)
+            effort[point] = larger(share, effort[point])
+    square = min(max(ends.start_speed, CREEP), top_speed) ** 2  # of the speed, which acceleration adds to
+    for point in range(POINTS - 1):
+        limit = smaller(RATE_SHARE / effort[point], top_speed) ** 2
+        speed[point] = square = smaller(limit, square)
+        square = smaller(limit, square + gain)
+    speed[POINTS - 1] = square = smaller(max(ends.target_speed, CREEP) ** 2, square)
+    for point in range(POINTS - 1, -1, -1):
+        square = smaller(square, speed[point])
+        speed[point], square = math.sqrt(square), square + gain

@@ -8,10 +8,10 @@ def _nodes(options: Options) -> list[Node]:
     nodes = [
         Node("obstacle_detector", robot),
         Node("keyframe_planner", robot | {"model": options["model"]}),
-        Node("motion_controller", robot, defaults={"demo": simulated}),
+        Node("motion_controller", robot),
     ]
     if options["sim"] == "mujoco":
-        nodes.append(Node("wheel_leg_sim", robot | {"terrain": options["terrain"]}))
+        nodes.append(Node("wheel_leg_sim", robot | {"terrain": options["terrain"], "demo": options["demo"]}))
     elif not simulated:
         nodes.append(Node("ros2_control_adapter", robot))
     return nodes
@@ -24,6 +24,7 @@ SYSTEM = System(
         Argument("robot", "Your robot's URDF; unset, the reference robot."),
         Argument("model", "A network trained for it; unset, the shipped one."),
         Argument("terrain", "The terrain file to simulate; unset, the demo course."),
+        Argument("demo", "Drive the simulated course; false, wait for your cmd_vel. Unset, true."),
     ),
     nodes=_nodes,
     urdf=lambda options: options["robot"] or shipped("urdf/wheel_leg.urdf"),

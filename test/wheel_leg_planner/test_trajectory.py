@@ -36,7 +36,7 @@ def test_a_keyframe_out_of_order_goes_two_centimetres_past_the_one_before(robot,
 
 
 def test_the_speed_respects_leg_rates_and_grip(robot, keyframes):
-    _, spacing, angles, speed, _ = interpolate(robot, keyframes, ENDS)
+    _, spacing, angles, speed, *_ = interpolate(robot, keyframes, ENDS)
     rates = np.abs(np.diff(angles)) / spacing * np.maximum(speed[1:], speed[:-1])
     assert 0.7 * robot.max_leg_rate < rates.max() <= robot.max_leg_rate
     assert np.abs(np.diff(speed**2)).max() / (2 * spacing) <= ACCELERATION + 1e-9

@@ -8,7 +8,8 @@ import numpy as np
 
 from priorplan_core.arrays import Floats
 from wheel_leg_planner.ground import SPACING, Profile
-from wheel_leg_planner.heightmap import Heightmap, Pose
+from wheel_leg_planner.heightmap import Heightmap
+from wheel_leg_planner.path import Pose
 from wheel_leg_planner.robot import Robot, scale, stance_height
 from wheel_leg_planner.sim.rollout import ROLL, TIME, YAW, X, Z
 from wheel_leg_planner.sim.simulator import Simulator

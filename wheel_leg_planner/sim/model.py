@@ -11,7 +11,6 @@ TIMESTEP = 0.005  # s
 
 # Distances are for the reference robot, and grow with `scale`.
 SLAB_THICKNESS = 0.01  # m; thin, so that a tilted slab does not stick out past a vertical edge
-SLAB_WIDTH = 1.5  # m on each side of the path
 TOLERANCE = 0.001  # m by which the slabs may differ from the profile
 
 # Wheels' gains are unstable without a rotor's inertia. On the reference robot it is 0.06 kg m^2.
@@ -97,11 +96,14 @@ def segments(robot: Robot, x: Floats, height: Floats) -> Floats:
     return np.concatenate(pieces)
 
 
-def lay_ground(model: mujoco.MjModel, robot: Robot, pieces: Floats) -> None:
-    """Make a slab's top face of each piece, and park the other slabs. Call `mj_setConst` afterwards."""
+def lay_ground(model: mujoco.MjModel, robot: Robot, pieces: Floats, width: float) -> None:
+    """Make a slab's top face of each piece, and park the other slabs. Call `mj_setConst` afterwards.
+
+    The ground reaches `width` [m, on the reference robot] to each side of the path.
+    """
     x0, z0, x1, z1, side = pieces.T
     count, angle = len(pieces), np.arctan2(z1 - z0, x1 - x0)
-    depth, width = SLAB_THICKNESS * scale(robot) / 2, SLAB_WIDTH * scale(robot) / 2
+    depth, width = SLAB_THICKNESS * scale(robot) / 2, width * scale(robot) / 2
     model.geom_pos[: model.body_geomnum[0]] = _PARKED
     model.geom_pos[:count] = np.column_stack(
         [(x0 + x1) / 2 + depth * np.sin(angle), side * width, (z0 + z1) / 2 - depth * np.cos(angle)]

@@ -48,6 +48,7 @@ FAILURES = {
     Outcome.TURNED: "the robot turned by 45 deg",
     Outcome.JOINT_RANGE: "a leg left its range",
 }
+COLLISIONS = (Outcome.GROUND_CONTACT, Outcome.WHEEL_CONTACT, Outcome.JOINT_RANGE)  # wherever the path is
 
 
 class Physics(NamedTuple):
@@ -94,13 +95,26 @@ def run(
         if tick >= stint.until_tick or waited > stint.patience:
             return tick, Outcome.TIME_UP.value if tick >= stint.until_tick else Outcome.STUCK.value
         control_tick(robot, trajectory, known, command)
-        for _ in range(STEPS_PER_TICK):
-            for leg in range(LEGS):
-                angle, rate = physics.qpos[_QPOS_LEGS + 2 * leg], physics.qvel[_QVEL_LEGS + 2 * leg]
-                physics.ctrl[2 * leg] = _governed(robot, command.legs[leg], angle, rate)
-                physics.ctrl[2 * leg + 1] = command.wheels[leg]
-            native.call(physics.step, physics.model, physics.data)
+        _advance(robot, physics, command)
         tick += 1
+
+
+@kernel
+def obey(robot: Robot, physics: Physics, command: Command, row: Floats) -> int:
+    """Simulate one tick of another controller's command. Log it in `row`; return the rule broken, or 0."""
+    _advance(robot, physics, command)
+    _record(physics, 0, row)
+    return _failure(robot, physics, row)
+
+
+@subkernel
+def _advance(robot: Robot, physics: Physics, command: Command) -> None:
+    for _ in range(STEPS_PER_TICK):
+        for leg in range(LEGS):
+            angle, rate = physics.qpos[_QPOS_LEGS + 2 * leg], physics.qvel[_QVEL_LEGS + 2 * leg]
+            physics.ctrl[2 * leg] = _governed(robot, command.legs[leg], angle, rate)
+            physics.ctrl[2 * leg + 1] = command.wheels[leg]
+        native.call(physics.step, physics.model, physics.data)
 
 
 @inline

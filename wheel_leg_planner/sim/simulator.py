@@ -28,6 +28,7 @@ class World(NamedTuple):
     friction: float = 0.8
     com_shift: float = 0.0  # m forward, of the whole robot's centre of mass
     delay: float = 0.0  # s by which the state and the clouds arrive late
+    width: float = 1.5  # m of ground on each side of the path, on the reference robot
 
 
 class Simulator:
@@ -59,8 +60,7 @@ class Simulator:
         patience: float = PATIENCE,
     ) -> Outcome:
         """Run until the body passes `until_x` [m], `duration` [s] is up, or a failure rule is broken."""
-        if abs(self.data.qpos[0] - self._laid_at) > _LAID * scale(self.robot) / 3:
-            self._lay_again()
+        self._keep_ground_laid()
         last = self._tick + round(duration / PERIOD)
         if last >= len(self._log):
             self._log = np.concatenate([self._log, np.empty((last, rollout.COLUMNS))])
@@ -69,6 +69,15 @@ class Simulator:
             self.robot, self._physics, trajectory, stint, self.command, self._log, self._tick
         )
         return Outcome(outcome)
+
+    def obey(self) -> str:
+        """Run one tick of `command`, as set from outside; return the failure rule that it breaks, or "".
+
+        It overwrites the last row of the log, so that it can run for ever.
+        """
+        self._keep_ground_laid()
+        outcome = Outcome(rollout.obey(self.robot, self._physics, self.command, self._log[self._tick]))
+        return rollout.FAILURES[outcome] if outcome in rollout.COLLISIONS else ""
 
     @property
     def log(self) -> Floats:
@@ -97,14 +106,16 @@ class Simulator:
         pieces = segments(self.robot, terrain.x[nearby], terrain.height[:, nearby])
         if len(pieces) > self.model.body_geomnum[0]:
             self._compile(slabs=len(pieces) * 3 // 2)
-        lay_ground(self.model, self.robot, pieces)
+        lay_ground(self.model, self.robot, pieces, self.world.width)
         self.model.geom_friction[:, 0] = self.world.friction
         shift = self.world.com_shift * self.model.body_subtreemass[1] / self.robot.body_mass
         self.model.body_ipos[1, 0] = self.robot.body_com_x + shift
         mujoco.mj_setConst(self.model, self.data)
         self._laid_at = x
 
-    def _lay_again(self) -> None:
+    def _keep_ground_laid(self) -> None:
+        if abs(self.data.qpos[0] - self._laid_at) < _LAID * scale(self.robot) / 3:
+            return
         qpos, qvel = self.data.qpos.copy(), self.data.qvel.copy()
         self._lay(qpos[0])
         self.data.qpos[:], self.data.qvel[:] = qpos, qvel

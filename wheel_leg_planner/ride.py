@@ -1,0 +1,200 @@
+"""How the body rides along a trajectory, at the planned speed and with the legs at the planned angles.
+
+Its height, pitch and roll are left to gravity and to the six wheels on the measured ground. There is no
+friction model.
+"""
+
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from priorplan_core.arrays import Floats
+from priorplan_core.kernel import inline, kernel, subkernel
+from wheel_leg_planner.ground import SAMPLES, Ground, between, index_at
+from wheel_leg_planner.robot import GRAVITY, LEGS, Robot, servo_gains, shoulder_x, total_mass, wheel_y
+from wheel_leg_planner.scalars import larger, sin_cos, smaller
+from wheel_leg_planner.trajectory import Trajectory, interval
+
+_SWEEPS = 4  # over the six contacts, at each point
+_SETTLING = 8  # steps at the first point, to find the starting pose
+_SETTLING_TIME = 0.1  # s each
+
+Record: TypeAlias = Any  # named floats that a kernel changes in place
+Records: TypeAlias = Any  # an array of those
+
+# x and z of the centre; its arm about the centre of mass; how far it must still rise; its leg's give for each
+# unit of push; the mass that a push there feels; and the ground's push (impulse times dt).
+_WHEEL = np.dtype([(name, float) for name in ("x", "z", "last_z", "arm", "lift", "give", "mass", "push")])
+_BODY = np.dtype([(name, float) for name in ("z", "pitch", "roll", "z_rate", "pitch_rate", "roll_rate")])
+
+
+class Ride(NamedTuple):
+    """The robot at each of a trajectory's n points. Heights are on the datum of the ground."""
+
+    body: Floats  # (3, n) height [m], pitch and roll [rad]
+    wheel_x: Floats  # (6, n) m, of each centre
+    wheel_z: Floats
+    kerb: float  # m, the highest edge that a wheel must roll up, from its lowest point
+    landing: float  # m/s, the fastest of a wheel
+    roughness: float  # m^2/s^3, the integral of the squared vertical acceleration at the body's ends
+
+
+@kernel
+def follow(robot: Robot, ground: Ground, trajectory: Trajectory) -> Ride:
+    """Return the ride along a trajectory."""
+    count = len(trajectory.speed)
+    poses, xs, zs = np.empty((3, count)), np.empty((LEGS, count)), np.empty((LEGS, count))
+    floors, touched = np.empty((2, SAMPLES)), np.empty((2, SAMPLES))
+    wheels, body = np.zeros(LEGS, _WHEEL), np.zeros(1, _BODY)[0]
+    _fill_floors(robot, ground, floors, touched)
+    _hang_wheels(robot, trajectory, xs, zs)
+    body["z"] = robot.wheel_radius + robot.leg_length
+    kerb = landing = roughness = 0.0
+    for step in range(-_SETTLING, count):
+        point, moving = max(step, 0), step > 0
+        dt = interval(trajectory, point) if moving else _SETTLING_TIME
+        if not moving:
+            body["z_rate"] = body["pitch_rate"] = body["roll_rate"] = 0.0
+        _fall(
+            robot,
+            trajectory.first_x + point * trajectory.spacing,
+            xs[:, point],
+            zs[:, point],
+            dt,
+            body,
+            wheels,
+        )
+        edge = _find_contacts(
+            robot, ground, floors, touched, trajectory.spacing if moving else math.inf, wheels
+        )
+        touchdown, jolt = _support(robot, dt, body, wheels)
+        if moving:
+            kerb, landing, roughness = larger(edge, kerb), larger(touchdown, landing), roughness + jolt * dt
+        if step >= 0:
+            poses[0, point], poses[1, point], poses[2, point] = body["z"], body["pitch"], body["roll"]
+            for leg in range(LEGS):
+                xs[leg, point], zs[leg, point] = wheels[leg]["x"], wheels[leg]["z"]
+    return Ride(poses, xs, zs, kerb, landing, roughness)
+
+
+@subkernel
+def _fill_floors(robot: Robot, ground: Ground, floors: Floats, touched: Floats) -> None:
+    """For each side and sample: the lowest that a wheel's centre can be, and the height it then touches."""
+    taps = int(robot.wheel_radius / ground.spacing)
+    for side in range(2):
+        for j in range(SAMPLES):
+            floors[side, j], touched[side, j] = -math.inf, 0.0
+        for tap in range(-taps, taps + 1):
+            above = math.sqrt(larger(robot.wheel_radius**2 - (tap * ground.spacing) ** 2, 0.0))
+            first = max(0, -tap)
+            height, floor, level = (
+                ground.height[side, first + tap :],
+                floors[side, first:],
+                touched[side, first:],
+            )
+            for j in range(SAMPLES - abs(tap)):  # without a branch, so that it vectorises
+                level[j] += (height[j] + above > floor[j]) * (height[j] - level[j])
+                floor[j] = larger(height[j] + above, floor[j])
+
+
+@subkernel
+def _hang_wheels(robot: Robot, trajectory: Trajectory, xs: Floats, zs: Floats) -> None:
+    """Set each wheel's place [m] from its shoulder, in the body's axes."""
+    for leg in range(LEGS):
+        for point in range(xs.shape[1]):
+            sin, cos = sin_cos(trajectory.angles[leg, point])
+            xs[leg, point], zs[leg, point] = -robot.leg_length * sin, -robot.leg_length * cos
+
+
+@inline
+def _fall(robot: Robot, x: float, xs: Floats, zs: Floats, dt: float, body: Record, wheels: Records) -> None:
+    """Let the body fall freely for `dt`, and place the wheels, which hang at (6,) `xs` and `zs` [m]."""
+    body["z_rate"] -= GRAVITY * dt
+    body["z"] += body["z_rate"] * dt
+    body["pitch"] += body["pitch_rate"] * dt
+    body["roll"] += body["roll_rate"] * dt
+    z, roll, (sin, cos) = body["z"], body["roll"], sin_cos(body["pitch"])
+    softness = 1 / (servo_gains(robot)[0] * dt * dt)  # the shoulder servo is a spring
+    moment = robot.body_mass * robot.body_com_x * cos
+    for leg in range(LEGS):
+        wheel, along = wheels[leg], shoulder_x(robot, leg)
+        forward = xs[leg] * cos + zs[leg] * sin
+        down = xs[leg] * sin - zs[leg] * cos
+        wheel["last_z"] = wheel["z"]
+        wheel["x"] = x + along * cos + forward
+        wheel["z"] = z - along * sin - down + wheel_y(robot, leg) * roll
+        wheel["give"] = forward**2 * softness
+        moment += (robot.wheel_mass + robot.leg_mass / 2) * forward
+    for leg in range(LEGS):
+        wheels[leg]["arm"] = wheels[leg]["x"] - x - moment / total_mass(robot)
+
+
+@inline
+def _find_contacts(
+    robot: Robot, ground: Ground, floors: Floats, touched: Floats, most_climb: float, wheels: Records
+) -> float:
+    """Set how far each wheel must be lifted, and return the highest edge [m] that one runs into."""
+    kerb = 0.0
+    for leg in range(LEGS):
+        wheel = wheels[leg]
+        x, last_z = wheel["x"], wheel["last_z"]
+        floor = between(floors[leg // 3], (x - ground.first_x) / ground.spacing)
+        nearest = index_at(ground, x)
+        if floors[leg // 3, nearest] > larger(last_z, wheel["z"]):
+            kerb = larger(touched[leg // 3, nearest] - last_z + robot.wheel_radius, kerb)
+        wheel["lift"] = smaller(last_z + most_climb, floor) - wheel["z"]
+        wheel["push"] = 0.0
+    return kerb
+
+
+@inline
+def _support(robot: Robot, dt: float, body: Record, wheels: Records) -> tuple[float, float]:
+    """Lift the wheels out of the ground with the least push, by projected Gauss-Seidel.
+
+    Returns the fastest landing [m/s], and the mean squared vertical acceleration of the body's ends.
+    """
+    corners = robot.leg_mass + robot.wheel_mass
+    per_mass = 1 / total_mass(robot)
+    per_pitch = 1 / (robot.body_mass * robot.body_length**2 / 12 + 4 * corners * robot.shoulder_spacing**2)
+    per_roll = 1 / (robot.body_mass * robot.body_width**2 / 12 + LEGS * corners * (robot.track / 2) ** 2)
+    for leg in range(LEGS):
+        arm, y = wheels[leg]["arm"], wheel_y(robot, leg)
+        wheels[leg]["mass"] = 1 / (per_mass + arm * arm * per_pitch + y * y * per_roll + wheels[leg]["give"])
+    for _ in range(_SWEEPS):
+        for pair in range(3):  # alternate the sides, so that neither is favoured
+            _push(robot, pair, per_mass, per_pitch, per_roll, wheels)
+            _push(robot, pair + 3, per_mass, per_pitch, per_roll, wheels)
+    up = nose_up = roll = landing = 0.0
+    for leg in range(LEGS):
+        push, arm, y = wheels[leg]["push"], wheels[leg]["arm"], wheel_y(robot, leg)
+        up, nose_up, roll = up + push * per_mass, nose_up + push * arm * per_pitch, roll + push * y * per_roll
+    for leg in range(LEGS):
+        wheel, y = wheels[leg], wheel_y(robot, leg)
+        if wheel["push"] > 0:
+            sinking = wheel["arm"] * body["pitch_rate"] - y * body["roll_rate"] - body["z_rate"]
+            landing = larger(smaller(sinking, (wheel["last_z"] - wheel["z"]) / dt) - GRAVITY * dt, landing)
+        wheel["z"] += up + wheel["arm"] * nose_up + y * roll + wheel["give"] * wheel["push"]
+    body["z"] += up
+    body["pitch"] -= nose_up
+    body["roll"] += roll
+    body["z_rate"] += up / dt
+    body["pitch_rate"] -= nose_up / dt
+    body["roll_rate"] += roll / dt
+    return landing, (up / dt**2 - GRAVITY) ** 2 + (nose_up * robot.shoulder_spacing / dt**2) ** 2
+
+
+@inline
+def _push(
+    robot: Robot, leg: int, per_mass: float, per_pitch: float, per_roll: float, wheels: Records
+) -> None:
+    """Push one wheel just out of the ground, or let go of it. That moves all six."""
+    wheel = wheels[leg]
+    more = larger(wheel["lift"] * wheel["mass"], -wheel["push"])
+    wheel["push"] += more
+    wheel["lift"] -= more * wheel["give"]
+    pitching, rolling = wheel["arm"] * per_pitch, wheel_y(robot, leg) * per_roll
+    for other in range(LEGS):
+        wheels[other]["lift"] -= more * (
+            per_mass + pitching * wheels[other]["arm"] + rolling * wheel_y(robot, other)
+        )
