@@ -22,8 +22,10 @@ FilePath: TypeAlias = str | PathLike[str]
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_LINES = 1_000_100  # of a table: a million rows, and what stands above them
+MAX_LINE_LENGTH = 1_000_000
 MAX_JSON_VALUES = 5_000_000
 MAX_XML_TAGS = 2_000_000
+MAX_NAMESPACE_LENGTH = 256  # the parser puts it before every name
 
 _JSON_TEXT = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -61,7 +63,11 @@ def read_lines(path: FilePath) -> list[str]:
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_LINES:
         raise InputError(f"more than the limit of {MAX_LINES:,} lines", path)
-    return text.split("\n")
+    lines = text.split("\n")
+    if len(longest := max(lines, key=len)) > MAX_LINE_LENGTH:
+        place = f"line {lines.index(longest) + 1}"
+        raise InputError(f"longer than the limit of {MAX_LINE_LENGTH:,} characters", path, place)
+    return lines
 
 
 def read_json(path: FilePath) -> Any:
@@ -109,10 +115,15 @@ def parse_xml(content: str | bytes, source: FilePath) -> Element:
     def refuse_defaults(*_: object) -> None:  # each element would get a copy, as of an entity
         raise DefusedXmlException
 
+    def check_namespace(_: str | None, name: str | None) -> None:
+        if len(name or "") > MAX_NAMESPACE_LENGTH:
+            raise ParseError(f"a namespace is longer than the limit of {MAX_NAMESPACE_LENGTH} characters")
+
     if (content.count("<") if isinstance(content, str) else content.count(b"<")) > MAX_XML_TAGS:
         raise InputError(f"more than the limit of {MAX_XML_TAGS:,} XML tags", source)
     parser = ElementTree.XMLParser(target=TreeBuilder())
     parser.parser.AttlistDeclHandler = refuse_defaults
+    parser.parser.StartNamespaceDeclHandler = check_namespace
     try:
         parser.feed(content.lstrip())
         root: Element = parser.close()

@@ -18,7 +18,7 @@ MAX_LINES_ABOVE_HEADER = 50
 MAX_HEADER_LENGTH = 20_000
 
 _ANGLES = frozenset({"lat", "lon", "course_deg"})  # the columns in degrees; all others are in m or m/s
-_DEGREES = frozenset({"deg", "degree", "degrees", "°"})
+_DEGREES = frozenset({"deg", "degree", "degrees"})
 _METRES = frozenset({"m", "mps", "meter", "meters", "metre", "metres"})
 _KNOWN_UNITS = (
     _DEGREES | _METRES | {"mm", "cm", "km", "ft", "rad", "km/h", "kmh", "kph", "mph", "kn", "kt", "kts"}
@@ -79,7 +79,7 @@ def _units(name: str) -> frozenset[str]:
 
 
 def _words(cell: str) -> list[str]:
-    return re.findall(r'[^\s"#_()\[\]]+', cell.lower().replace("m/s", "mps"))
+    return re.findall(r'[^\s"#_()\[\]]+', cell.lower().replace("m/s", "mps").replace("°", "deg"))
 
 
 def _heading(cell: str, names: Mapping[str, str]) -> tuple[str, bool]:

@@ -14,6 +14,7 @@ from priorplan_core.errors import InputError, shown
 
 MAX_NESTING = 64  # also of JSON and XML
 MAX_VALUES = 2_000_000  # with aliases expanded
+MAX_KEYS = 100_000  # in one mapping
 
 _WORDS = {
     form(word): value
@@ -105,6 +106,8 @@ def _scalar(event: Any) -> Any:
 
 
 def _mapping(items: list[Any], lines: list[int]) -> dict[Any, Any]:
+    if len(items) > 2 * MAX_KEYS:
+        raise InputError(f"more than the limit of {MAX_KEYS:,} keys", place=f"line {lines[0] + 1}")
     own: dict[Any, Any] = {}
     merged: dict[Any, Any] = {}
     for key, value, line in zip(items[::2], items[1::2], lines[::2], strict=True):

@@ -1,5 +1,6 @@
 """Vessel files: size, limits and, optionally, a hull with its thrusters."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -25,7 +26,7 @@ class Hull(Settings):
     """A hull with three degrees of freedom. Triples are surge, sway and yaw."""
 
     mass: tuple[_Positive, _Positive, _Positive] = Field(description="kg, kg, kg m^2, added mass included")
-    coupling: float = Field(0.0, description="kg m: the mass matrix's term between sway and yaw")
+    coupling: float = Field(0.0, ge=-1e13, le=1e13, description="kg m: the mass term between sway and yaw")
     linear_damping: _Damping = Field(description="N or N m for each m/s or rad/s")
     quadratic_damping: _Damping = Field((0.0, 0.0, 0.0), description="the same, for the velocity squared")
     cubic_damping: _Damping = Field((0.0, 0.0, 0.0), description="the same, for the velocity cubed")
@@ -126,6 +127,6 @@ def load_vessel(name: FilePath = "patrol") -> Vessel:
 def _find(name: str, folder: Path, what: str, source: FilePath) -> Path:
     if name in SHIPPED:
         return data_path(f"config/usv/{name}.yaml")
-    if not Path(name).suffix and not (folder / name).exists():
+    if not Path(name).suffix and not os.path.exists(folder / name):  # noqa: PTH110  # never raises
         raise InputError(f"{unknown_name(what, name, SHIPPED)}, or a YAML file", source)
     return folder / name

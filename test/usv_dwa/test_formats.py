@@ -102,6 +102,11 @@ def test_a_mission_jumps_and_returns_to_launch(saved):
         ("a.plan", plan(GO[0], GO[1] | {"frame": 1}), r"items\[1\]: frame 1 is not global"),
         ("a.waypoints", "QGC WPL 110\n0 1 0 16\n", "line 2: expected 12 columns"),
         ("a.geojson", '{"type": "LineString", "coordinates": "no"}', "not a valid geometry"),
+        ("a.plan", plan(GO[0], GO[1] | {"command": 34}), "command 34 is not supported"),
+        ("a.plan", plan(GO[0], GO[1] | {"command": None}, GO[2]), r"items\[1\].command: is missing"),
+        ("a.plan", plan(GO[0], item(16, 0, 0, 0, 0, None, 10)), "needs both latitude and longitude"),
+        ("a.csv", "lat,lon,speed (km/h)\n59,10,5\n59,11,5", r"the unit in 'speed \(km/h\)'"),
+        ("a.geojson", shapely.to_geojson(shapely.box(0, 0, 1, 1)), "holds no LineString and no Points"),
         ("a.kml", "", "unknown kind of route file '.kml'"),
     ],
 )
@@ -153,6 +158,28 @@ def test_nav2_maps_follow_their_mode_and_put_the_top_row_last(saved, tmp_path, e
     about = "image: m.pgm\nresolution: 0.5\norigin: [1, 2, 0]\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"
     raster = read_map(saved("m.yaml", about + extra))
     assert raster.covers(np.array([(1.2, y) for y in (3.7, 3.2, 2.7, 2.2)])).tolist() == blocked
+
+
+def test_what_is_left_out_of_a_voyage_draws_a_warning(saved, caplog):
+    fenced = json.loads(plan(*GO)) | {"geoFence": {"circles": [{"inclusion": False}]}}
+    swapped = shapely.to_geojson(shapely.box(59, 10, 59.01, 10.01))
+    misspelt = {"ownShip": {}, "TargetShips": [{}]}
+    load_scenario(
+        saved("a.plan", json.dumps(fenced)),
+        saved("a.geojson", swapped),
+        saved("a.json", json.dumps(misspelt)),
+    )
+    for warning in ("geoFence is not kept to", "gives the longitude first", "no ship but the own one"):
+        assert warning in caplog.text
+
+
+def test_a_traffic_table_with_headings_in_words(saved):
+    table = (
+        "Ship;East (m);North (m);Speed (m/s);Course (°);Length;Beam [m]\n0;0;0;5;0;8;2\n1;30;900;2,5;90;20;4"
+    )
+    (ship,) = load_scenario(traffic=saved("a.csv", table))[0].ships
+    assert (ship.length, ship.beam) == (20, 4)
+    assert ship.positions(np.array([2.0]))[0] == pytest.approx([35, 900])
 
 
 def test_metres_and_degrees_are_never_mixed(saved):

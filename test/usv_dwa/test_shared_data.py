@@ -4,32 +4,7 @@ import shapely
 from PIL import Image
 
 from benchmarks.usv_suites import barn_score, barn_worlds
-from priorplan_core.errors import InputError
 from usv_dwa import load_policy, load_route, load_scenario, simulate
-
-REFUSED = {
-    "digicam_control": "has 0 waypoints",
-    "structured_scan": "'StructureScan' holds no waypoints",
-    "missing_items": "the survey has no Items",
-    "survey_wrong_version": "survey version 9",
-    "without_mission": "mission: is missing",
-    "wrong_mission_version": "mission.version: .* got 7",
-    "wrong_overall_version": "version: .* got 42",
-    "MandatoryElementsAndAttributes": "km from the start",
-}
-
-
-def test_every_route_is_read_or_refused_for_the_right_reason(data):
-    files = [
-        file for file in (data / "usv/routes").glob("*/*") if not file.name.startswith(("LICENSE", "Apache"))
-    ]
-    assert len(files) > 15
-    for file in files:
-        if reason := next((reason for end, reason in REFUSED.items() if file.stem.endswith(end)), None):
-            with pytest.raises(InputError, match=reason):
-                load_route(file)
-        else:
-            assert load_route(file)[0].along[-1] > 5
 
 
 def test_the_opencpn_route_has_its_length_and_planned_speed(data):

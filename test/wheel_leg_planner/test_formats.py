@@ -1,4 +1,6 @@
 import math
+import re
+import zlib
 
 import mujoco
 import numpy as np
@@ -45,12 +47,37 @@ def test_urdf_mujoco_and_planner_agree_on_where_the_wheels_are(robot):
         ('value="2"', 'value="heavy"', "link 'left_front_wheel': expected 1 number.*'heavy'"),
         ('value="30"', 'value="-30"', "must be above 0, got -30"),
         ('<axis xyz="0 1 0"/>', '<axis xyz="0 0 1"/>', "joint 'left_front_shoulder'.*y axis"),
+        ('xyz="0.5 0.25 0"', 'xyz="500 250 0"', "xyz is '500 250 0'; give metres"),
         ('type="continuous"', 'type="fixed"', "has 5 legs"),
     ],
 )
 def test_a_wrong_urdf_is_refused_by_name(edited_urdf, old, new, message):
     with pytest.raises(InputError, match=f"robot.urdf: .*{message}"):
         load_robot(edited_urdf((old, new), count=1))
+
+
+def test_a_xacro_or_the_xml_itself_gives_the_same_robot(robot, tmp_path):
+    text = data_path("urdf/wheel_leg.urdf").read_text()
+    assert load_robot(text) == robot
+    opening = r'\1 xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:property name="d" value="0.3"/>'
+    text = re.sub("(<robot [^>]*)>", opening, text.replace('radius="0.125"', 'radius="${d/2}"'))
+    (tmp_path / "my robot.urdf.xacro").write_text(text)
+    assert load_robot(tmp_path / "my robot.urdf.xacro") == robot._replace(wheel_radius=0.15)
+
+
+def test_sixteen_bits_keep_their_clear_pixels_and_are_never_rounded(tmp_path):
+    levels, placed = np.zeros((9, 40), np.uint16), GridSettings(resolution=0.1, height_range=1)
+    levels[:, 30] = 65535
+    Image.fromarray(levels).save(tmp_path / "a.png", transparency=65535)
+    assert np.isnan(load_terrain(tmp_path / "a.png", grid=placed).height[:, 30]).all()
+    # Four channels of 8 bits take the same bytes as grey and alpha of 16, which Pillow cannot write.
+    Image.new("RGBA", (40, 9), "white").save(tmp_path / "a.png")
+    content = bytearray((tmp_path / "a.png").read_bytes())
+    content[24:26] = 16, 4
+    content[29:33] = zlib.crc32(content[12:29]).to_bytes(4)
+    (tmp_path / "a.png").write_bytes(content)
+    with pytest.raises(InputError, match="save it as 16-bit grey"):
+        load_terrain(tmp_path / "a.png", grid=placed)
 
 
 def test_a_spreadsheet_csv_gives_the_plain_values(tmp_path):

@@ -130,6 +130,16 @@ def test_a_mirrored_mesh_keeps_its_volume(tmp_path, suffix):
     assert trimesh.Trimesh(*mesh).volume == pytest.approx(0.1 * 0.2 * 0.6)
 
 
+def test_a_mesh_that_links_share_counts_once_towards_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("manipulator_sampler.formats.meshes.MAX_TRIANGLES", 20)
+    trimesh.creation.box().export(tmp_path / "box.stl")
+    shape = f'<collision><geometry><mesh filename="{tmp_path}/box.stl" scale="1 1 1"/></geometry></collision>'
+    text = urdf(("j", "continuous", "a", "b", ""), shape=shape)
+    assert [len(link.shapes[0].mesh.faces) for link in load_robot(text).links.values()] == [12, 12]
+    with pytest.raises(InputError, match=r"link 'b'.* 24 triangles; the limit is 20"):
+        load_robot(text.replace("1 1 1", "2 2 2", 1))
+
+
 def exported(mesh, kind):
     content = mesh.export(file_type=kind)
     return content.encode() if isinstance(content, str) else content

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from manipulator_sampler.formats.clouds import point_cloud
 from manipulator_sampler.formats.description import load_robot
 from manipulator_sampler.formats.problem import find_problems, load_problem, read_problem
 from manipulator_sampler.problem import JointGoal, NamedGoal
@@ -260,6 +261,12 @@ def test_an_octomap_is_placed_by_its_frame_and_origin():
     (cloud,) = read(scene={"world": {"octomap": octomap}})[0].clouds
     assert (cloud.name, cloud.half_size, cloud.cubes) == ("<octomap>", 0.05, True)
     np.testing.assert_allclose(cloud.points + cloud.pose[:3, 3], [[1.05, 0.05, 0.383]])
+
+
+def test_the_limit_on_points_is_for_all_clouds_together():
+    clouds = [("", point_cloud(np.zeros((1_000_001, 3))))] * 2
+    with pytest.raises(InputError, match="2,000,002 points; the limit is 2,000,000"):
+        read_problem({}, {}, ROBOT, clouds)
 
 
 def test_unknown_names_in_the_start_only_warn(caplog):
