@@ -37,13 +37,13 @@ class _Cells(NamedTuple):
 class Heightmap:
     """Heights in a square of the fixed frame, which moves with the robot. Use it from one thread.
 
-    The first cloud, and the first after time has jumped back, must find the robot standing in its stance.
-    The ground that its wheels can turn on, which the LiDAR cannot see, is taken from that. `level_radius` [m]
-    widens that disc, for a sensor that sees nothing so close.
+    The first cloud, and the first after time has jumped back, must find the robot on level ground,
+    `ride_height` [m] below its centre; that is the stance's, unless you set it. The ground that the wheels can
+    turn on, which the LiDAR cannot see, is taken from that. `level_radius` [m] widens that disc.
     """
 
     def __init__(self, robot: Robot, level_radius: float = 0.0) -> None:
-        self._robot, self._stamp = robot, -math.inf
+        self._robot, self._stamp, self.ride_height = robot, -math.inf, stance_height(robot)
         self._own_length = robot.shoulder_spacing + robot.leg_length + robot.wheel_radius
         self._level_radius = max(level_radius, math.hypot(self._own_length, robot.track / 2))
         grids = (np.zeros((SIDE, SIDE)) for _ in range(3))
@@ -91,7 +91,7 @@ class Heightmap:
         steps = np.arange(-self._level_radius, self._level_radius, 0.7 * self._cells.size)
         x, y = np.meshgrid(steps, steps)
         inside = np.hypot(x, y) < self._level_radius
-        return np.column_stack([x[inside], y[inside], np.full(inside.sum(), -stance_height(self._robot))])
+        return np.column_stack([x[inside], y[inside], np.full(inside.sum(), -self.ride_height)])
 
 
 def between_tracks(robot: Robot, x: Floats, heights: Floats, from_x: float) -> Profile:

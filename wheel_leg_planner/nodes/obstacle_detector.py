@@ -3,7 +3,7 @@
 import numpy as np
 from priorplan_msgs.msg import GroundAhead
 from pydantic import Field
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import JointState, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
 from priorplan_core.arrays import Floats
@@ -17,6 +17,7 @@ from priorplan_core.ros.messages import cloud_message, doubles, header
 from priorplan_core.ros.node import BaseNode, run_node
 from priorplan_core.ros.transforms import Frames
 from priorplan_core.settings import Settings
+from wheel_leg_planner.formats.messages import read_joints
 from wheel_leg_planner.nodes.base import declare_robot, subscribe_odometry
 from wheel_leg_planner.nodes.pictures import outlook_picture
 from wheel_leg_planner.onboard.scout import Outlook, Scout
@@ -51,12 +52,17 @@ class ObstacleDetector(BaseNode):
         self.watch({"points": TIMEOUT, "odom": TIMEOUT}, essential=["points", "odom"])
         subscribe_odometry(self, self._description, self._frame, self._scout.move)
         self.subscribe(PointCloud2, "points", self._take_cloud, patience=TIMEOUT)
+        self.subscribe(JointState, "joint_states", self._take_joints)
 
     def warm_up(self) -> None:
         scout = Scout(self._description.robot)
         scout.move(Pose(np.zeros(3), np.zeros(3)), 0.0)
         scout.add(np.ones((1, 3)), 0.0)
         scout.outlook()
+
+    def _take_joints(self, message: JointState) -> None:
+        if (angles := read_joints(message, "position", self._description.shoulders)) is not None:
+            self._scout.stand(angles)
 
     def _take_cloud(self, cloud: PointCloud2) -> None:
         scout, stamp = self._scout, seconds(cloud.header.stamp) or self.now()

@@ -65,7 +65,7 @@ class Ros2ControlAdapter(BaseNode):
         self._states = self.create_publisher(JointState, "joint_states", qos.STATE)
         self.watch({"joint_commands": TIMEOUT})
         self.subscribe(JointState, "joint_commands", self._forward, qos.COMMAND)
-        self.subscribe(JointState, HARDWARE_STATES, self._report)
+        self.subscribe(JointState, HARDWARE_STATES, self._convert_states)
         self.every(CHECK_PERIOD, self._guard, steady=True)
         self.on_stop(lambda: self._drive(np.zeros(LEGS)))
 
@@ -85,7 +85,7 @@ class Ros2ControlAdapter(BaseNode):
         self._is_stopped = not wheels.any()
         self._wheels.publish(Float64MultiArray(data=doubles(self._signs[1] * wheels)))
 
-    def _report(self, message: JointState) -> None:
+    def _convert_states(self, message: JointState) -> None:
         legs = read_joints(message, "position", self._shoulders)
         if legs is None:
             raise InputError(f"lacks the joint {shown(self._shoulders[0])}; see leg_joints")

@@ -31,6 +31,12 @@ class PlacedPlan(NamedTuple):
     trajectory: Trajectory | None  # None for a refusal
     reason: str
 
+    @classmethod
+    def of(cls, plan: Plan, path: Path) -> "PlacedPlan":
+        """Return a plan that was made along `path`."""
+        obstacle = plan.obstacle
+        return cls(path, obstacle.x, obstacle.size, obstacle.target_x, plan.trajectory, plan.reason)
+
     def is_for(self, robot: Robot, path: Path, obstacle_x: float) -> bool:
         """Return whether its obstacle is the one at `obstacle_x` [m] on another path."""
         apart = math.dist(self.path.point(self.obstacle_x), path.point(obstacle_x))
@@ -79,9 +85,7 @@ class Dispatcher:
             and (not plan.success or last.can_be_met(robot, _state_on(last.path, outlook)))
         ):
             return None
-        self._last = PlacedPlan(
-            outlook.path, obstacle.x, obstacle.size, obstacle.target_x, plan.trajectory, plan.reason
-        )
+        self._last = PlacedPlan.of(plan, outlook.path)
         return plan
 
     def _is_under_way(self, outlook: Outlook) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError
 from wheel_leg_planner.detector import MARGIN, detect
-from wheel_leg_planner.ground import Profile, ground_around
+from wheel_leg_planner.ground import SPACING, Profile, ground_around
 from wheel_leg_planner.heightmap import Heightmap
 from wheel_leg_planner.path import Path, Pose
 from wheel_leg_planner.robot import Robot, reach, scale
@@ -42,7 +42,7 @@ class Scout:
         self.robot, self.heightmap = robot, Heightmap(robot, level_radius)
         self._stamps: deque[float] = deque(maxlen=HISTORY)
         self._poses: deque[Pose] = deque(maxlen=HISTORY)
-        self._last_cloud = -math.inf
+        self._last_cloud, self._knows_legs = -math.inf, False
 
     @property
     def pose(self) -> Pose:
@@ -58,6 +58,13 @@ class Scout:
             self._last_cloud = -math.inf
         self._stamps.append(stamp)
         self._poses.append(pose)
+
+    def stand(self, angles: Floats) -> None:
+        """Take the legs' (6,) angles [rad]. Without them, the robot must start in its stance."""
+        height = self.robot.wheel_radius + self.robot.leg_length * float(np.cos(angles).max())
+        if not self._knows_legs and abs(height - self.heightmap.ride_height) > SPACING * scale(self.robot):
+            self.heightmap.clear()
+        self.heightmap.ride_height, self._knows_legs = height, True
 
     def has_reached(self, stamp: float) -> bool:
         """Return whether odometry has come as far as `stamp` [s]."""
