@@ -1,23 +1,32 @@
-"""A PlanArm request, put into the shape of MoveIt's messages so that one conversion reads both."""
+"""The problem in a PlanArm or a SampleConfigurations request.
 
-from typing import Any
+Goals and rules are put into the shape of MoveIt's messages, so that one conversion reads both.
+"""
 
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from manipulator_sampler.formats.clouds import point_cloud
-from manipulator_sampler.formats.problem import FramedCloud, read_problem
-from manipulator_sampler.problem import Request, Scene
+from manipulator_sampler.formats import messages
+from manipulator_sampler.formats.clouds import MAX_POINTS, point_cloud, without_points_on
+from manipulator_sampler.formats.contacts import read_allowed, read_padding
+from manipulator_sampler.formats.frames import Frames, State, fixed_frames, read_state
+from manipulator_sampler.formats.objects import Objects, moved
+from manipulator_sampler.formats.problem import read_request
+from manipulator_sampler.formats.service_objects import add_objects, require_at_most
+from manipulator_sampler.problem import Cloud, HeldObject, Request, Scene
 from manipulator_sampler.robot import Robot
+from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError, located
 from priorplan_core.point_clouds import message_points
 
 SOURCE = "request"
-MAX_CONTACT_NAMES = 1000
+MAX_NAMES = 1000  # joints in a state; also goals, paddings and the bodies in contacts
+MAX_CONTACTS = 100_000
+MAX_CLOUDS = 100
 
 # MoveIt's names for places, and the service's own
 _PLACES = {
-    "world.collision_objects": "objects",
-    "start_state.attached_collision_objects": "held objects",
     "start_state.joint_state": "start",
     "goal_constraints": "goals",
     "path_constraints.orientation_constraints[0]": "upright",
@@ -31,11 +40,40 @@ _PLACES = {
 }
 
 
-def read_service_request(message: Any, robot: Robot) -> tuple[Scene, Request]:
-    """Convert a priorplan_msgs/PlanArm request."""
+class Present(NamedTuple):
+    """The robot as it is now, which completes a request that has no start."""
+
+    positions: Mapping[str, float]  # rad or m
+    scene: Scene
+    held: tuple[HeldObject, ...] = ()
+    root_pose: Floats | None = None  # (4, 4) in the world
+
+
+_NOTHING = Present({}, Scene())
+
+
+def read_service_request(message: Any, robot: Robot, present: Present | None = None) -> tuple[Scene, Request]:
+    """Convert a PlanArm request. Its objects replace those of the same name that are `present`."""
+    with _own_places():
+        wishes = {
+            "path_constraints": {"orientation_constraints": _upright(message)},
+            "allowed_planning_time": message.time_limit,
+            "max_velocity_scaling_factor": message.velocity_scaling,
+            "max_acceleration_scaling_factor": message.acceleration_scaling,
+        }
+        return _read(message, robot, present or _NOTHING, wishes, message.padding)
+
+
+def read_sample_request(message: Any, robot: Robot) -> tuple[Scene, Request]:
+    """Convert the problem in a SampleConfigurations request."""
+    with _own_places():
+        return _read(message, robot, _NOTHING, {}, ())
+
+
+@contextmanager
+def _own_places() -> Iterator[None]:
     try:
-        clouds = [_cloud(cloud, f"clouds[{index}]") for index, cloud in enumerate(message.clouds)]
-        return read_problem(_scene(message, robot), _request(message), robot, clouds, SOURCE, SOURCE)
+        yield
     except InputError as error:
         place = error.place
         for theirs, ours in _PLACES.items():
@@ -43,83 +81,69 @@ def read_service_request(message: Any, robot: Robot) -> tuple[Scene, Request]:
         raise InputError(error.problem, SOURCE, place) from None
 
 
-def _scene(message: Any, robot: Robot) -> dict[str, Any]:
-    objects = [_object(item, f"objects[{index}]") for index, item in enumerate(message.objects)]
-    return {
-        "world": {"collision_objects": objects},
-        "allowed_collision_matrix": _matrix(message.contacts, robot),
-        "link_padding": message.padding,
-    }
-
-
-def _request(message: Any) -> dict[str, Any]:
-    held = [
-        {"link_name": item.held_by, "object": {"id": item.id}, "touch_links": item.touch_links}
-        for item in message.objects
-        if item.held_by
-    ]
-    upright = []
-    if message.upright_link:
-        wanted = message.upright_orientation
-        upright = [
-            _orientation(message.upright_link, wanted.header, wanted.quaternion, message.upright_tolerance)
-        ]
-    return {
+def _read(
+    message: Any, robot: Robot, present: Present, wishes: dict[str, Any], paddings: Sequence[Any]
+) -> tuple[Scene, Request]:
+    for place, items in (("start", message.start.name), ("goals", message.goals), ("padding", paddings)):
+        require_at_most(len(items), MAX_NAMES, "entries", place)
+    task = {
         "group_name": message.group_name,
-        "start_state": {"joint_state": message.start, "attached_collision_objects": held},
+        "start_state": {"joint_state": message.start},
         "goal_constraints": [_goal(goal, f"goals[{index}]") for index, goal in enumerate(message.goals)],
-        "path_constraints": {"orientation_constraints": upright},
-        "allowed_planning_time": message.time_limit,
-        "max_velocity_scaling_factor": message.velocity_scaling,
-        "max_acceleration_scaling_factor": message.acceleration_scaling,
     }
+    asked = messages.MotionPlanRequest.parse(task | wishes, SOURCE)
+    start = read_state(asked.start_state, robot, "start_state")
+    now = State(dict(present.positions), present.root_pose)
+    frames = Frames(robot, start.completed_by(now), fixed_frames(robot, ()))
+
+    around = present.scene
+    objects = Objects({body.name: body for body in around.obstacles}, {h.name: h for h in present.held})
+    add_objects(message.objects, objects, frames)
+    held = tuple(objects.held.values())
+    clouds = around.clouds + _clouds(message.clouds, held, frames)
+    allowed, padding = dict(around.allowed), dict(around.padding)
+    if message.contacts:
+        fixed = [*objects.world, *(cloud.name for cloud in clouds)]
+        allowed |= read_allowed(_matrix(message.contacts, robot), robot, held, fixed)
+    if paddings:
+        padding |= read_padding(messages.PlanningScene.parse({"link_padding": paddings}, SOURCE), robot, held)
+    return Scene(tuple(objects.world.values()), clouds, allowed, padding), read_request(asked, frames, held)
 
 
-def _object(item: Any, place: str) -> dict[str, Any]:
-    mesh = {}
-    for field in ("vertices", "triangles"):
-        values = np.asarray(getattr(item, f"mesh_{field}"))
-        if len(values) % 3:
-            raise InputError(
-                f"has {len(values)} values; expected three for each", place=f"{place}.mesh_{field}"
-            )
-        mesh[field] = values.reshape(-1, 3)
-    return {
-        "id": item.id,
-        "header": {"frame_id": item.frame_id or item.held_by},
-        "pose": item.pose,
-        "primitives": item.primitives,
-        "primitive_poses": item.primitive_poses,
-        "meshes": [mesh] if any(map(len, mesh.values())) else [],
-    }
+def _clouds(items: Sequence[Any], held: Sequence[HeldObject], frames: Frames) -> tuple[Cloud, ...]:
+    require_at_most(len(items), MAX_CLOUDS, "clouds", "clouds")
+    require_at_most(
+        sum(item.points.height * item.points.width for item in items), MAX_POINTS, "points", "clouds"
+    )
+    clouds = []
+    for index, item in enumerate(items):
+        with located(SOURCE, place := f"clouds[{index}]"):
+            cloud = point_cloud(message_points(item.points), item.radius, item.cubes)
+        clouds.append(cloud._replace(pose=frames.pose(item.points.header, place).copy()))
+    carried = [part for thing in held if clouds for part in moved(thing.shapes, frames.links[thing.link])]
+    return without_points_on(clouds, carried) if carried else tuple(c for c in clouds if len(c.points))
 
 
-def _cloud(cloud: Any, place: str) -> FramedCloud:
-    with located(SOURCE, place):
-        points = message_points(cloud.points)
-        return cloud.points.header.frame_id, point_cloud(points, cloud.radius, cloud.cubes)
-
-
-def _matrix(contacts: Any, robot: Robot) -> dict[str, Any]:
+def _matrix(contacts: Sequence[Any], robot: Robot) -> messages.AllowedCollisionMatrix:
     """Return a collision matrix that changes the listed pairs and no others."""
+    require_at_most(len(contacts), MAX_CONTACTS, "entries", "contacts")
     defaults = {contact.first: contact.allowed for contact in contacts if not contact.second}
     pairs = {
         frozenset((contact.first, contact.second)): contact.allowed for contact in contacts if contact.second
     }
     names = sorted({name for pair in pairs for name in pair})
-    if len(names) > MAX_CONTACT_NAMES:
-        raise InputError(f"names more than the limit of {MAX_CONTACT_NAMES:,} bodies", place="contacts")
+    require_at_most(max(len(names), len(defaults)), MAX_NAMES, "bodies", "contacts")
 
     def allowed(pair: frozenset[str]) -> bool:
         by_default = {defaults[name] for name in pair if name in defaults} == {True}
         return bool(pairs.get(pair, by_default or pair in robot.allowed))
 
-    return {
-        "entry_names": names,
-        "entry_values": [[allowed(frozenset((name, other))) for other in names] for name in names],
-        "default_entry_names": list(defaults),
-        "default_entry_values": list(defaults.values()),
-    }
+    return messages.AllowedCollisionMatrix(
+        entry_names=names,
+        entry_values=[[allowed(frozenset((name, other))) for other in names] for name in names],
+        default_entry_names=list(defaults),
+        default_entry_values=list(defaults.values()),
+    )
 
 
 def _goal(goal: Any, place: str) -> dict[str, Any]:
@@ -138,6 +162,7 @@ def _goal(goal: Any, place: str) -> dict[str, Any]:
             ],
             "orientation_constraints": [turned],
         }
+    require_at_most(len(joints.name), MAX_NAMES, "entries", f"{place}.joints")
     if len(joints.name) != len(joints.position):
         problem = (
             f"name has {len(joints.name)} entries and position has {len(joints.position)}; they must match"
@@ -145,6 +170,13 @@ def _goal(goal: Any, place: str) -> dict[str, Any]:
         raise InputError(problem, place=f"{place}.joints")
     pairs = zip(joints.name, joints.position, strict=True)
     return {"joint_constraints": [{"joint_name": name, "position": position} for name, position in pairs]}
+
+
+def _upright(message: Any) -> list[dict[str, Any]]:
+    if not message.upright_link:
+        return []
+    wanted = message.upright_orientation
+    return [_orientation(message.upright_link, wanted.header, wanted.quaternion, message.upright_tolerance)]
 
 
 def _orientation(link: str, header: Any, quaternion: Any, tolerance: Any) -> dict[str, Any]:

@@ -1,78 +1,28 @@
-"""The node `arm_planner`, with the services `plan_arm` and `cancel_plan`."""
+"""The node `arm_planner`: the services `plan_arm`, `cancel_plan` and `run_task`, and those for MoveIt."""
 
-from array import array
-from pathlib import Path
-from threading import Event, Thread
-from typing import Any
+import math
+from dataclasses import replace
+from importlib.util import find_spec
 
-import numpy as np
-from builtin_interfaces.msg import Duration
-from priorplan_msgs.srv import PlanArm
-from pydantic import Field
-from rclpy.experimental.events_executor import EventsExecutor
-from rclpy.node import Node
+from priorplan_msgs.srv import ExecuteTrajectory, PlanArm
 from std_srvs.srv import Trigger
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from manipulator_sampler.formats.description import load_robot
-from manipulator_sampler.formats.service import read_service_request
-from manipulator_sampler.motion import OUR_SEARCH, check_search, plan_motion
-from manipulator_sampler.planner import ArmPlanner
-from manipulator_sampler.settings import PlannerSettings
-from manipulator_sampler.timing import Limits, Trajectory, time_path
-from priorplan_core.arrays import Floats
-from priorplan_core.errors import located
+from manipulator_sampler.formats.service import SOURCE, Present, read_service_request
+from manipulator_sampler.motion import Motion
+from manipulator_sampler.nodes.joints import JointStates, trajectory_message
+from manipulator_sampler.nodes.moveit_plugin import PluginService
+from manipulator_sampler.nodes.names import EXECUTE, NOT_NOW, RUN_TASK
+from manipulator_sampler.nodes.parameters import RobotSettings, TaskSettings
+from manipulator_sampler.nodes.planning import Planning
+from manipulator_sampler.planner import AUTO_STRATEGY
+from priorplan_core.errors import InputError
+from priorplan_core.ros.helper import BlockingHelper
+from priorplan_core.ros.messages import doubles
 from priorplan_core.ros.node import BaseNode, run_node
-from priorplan_core.settings import Settings
 
-
-class NodeSettings(Settings):
-    """The node's parameters, beside the planner's own."""
-
-    robot_description: str | None = Field(
-        None, description="URDF or xacro: a file or the XML; unset, our arm"
-    )
-    robot_description_semantic: str | None = Field(None, description="SRDF: a file or the XML")
-    joint_limits: Path | None = Field(None, description="MoveIt's joint_limits.yaml, for trajectories")
-    model: Path | None = Field(None, description="A trained sampler; unset, the shipped one if it fits")
-    planner: str = Field(OUR_SEARCH, description="birrt, or ompl:NAME")
-
-
-class Canceller:
-    """Serves `cancel_plan` from a hidden node on its own thread, since a plan keeps the owner's busy."""
-
-    def __init__(self, owner: Node) -> None:
-        self.running: Event | None = None  # set it to cancel the plan under way
-        self._node = Node(
-            f"_{owner.get_name()}_cancel",
-            namespace=owner.get_namespace(),
-            use_global_arguments=False,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
-        self._node.create_service(Trigger, owner.resolve_service_name("cancel_plan"), self._cancel)
-        self._executor = EventsExecutor()
-        self._executor.add_node(self._node)
-        self._closing = Event()
-        self._thread = Thread(target=self._spin, daemon=True)
-        self._thread.start()
-
-    def _spin(self) -> None:
-        while not self._closing.is_set():
-            self._executor.spin_once(0.1)
-
-    def _cancel(self, _: Trigger.Request, reply: Trigger.Response) -> Trigger.Response:
-        if (running := self.running) is not None:
-            running.set()
-        reply.success, reply.message = (True, "cancelled") if running else (False, "no plan is under way")
-        return reply
-
-    def close(self) -> None:
-        """Stop the thread and remove the node."""
-        self._closing.set()
-        self._thread.join()
-        self._executor.shutdown()
-        self._node.destroy_node()
+STATE_TIMEOUT = 1.0  # s for which a joint's position can stand for the start
+EXECUTOR_TIMEOUT = 2.0  # s
+SERVER_PATIENCE = 10.0  # s after the start for which `run_task` waits for sample_server
 
 
 class ArmPlannerNode(BaseNode):
@@ -80,72 +30,91 @@ class ArmPlannerNode(BaseNode):
 
     def __init__(self) -> None:
         super().__init__("arm_planner")
-        self._canceller: Canceller | None = None
-        given = self.declare_settings(NodeSettings)
-        with located("parameters", "planner"):
-            check_search(given.planner)
-        robot = load_robot(given.robot_description, given.robot_description_semantic, given.joint_limits)
-        self._search = given.planner
-        self._planner = ArmPlanner(robot, self.declare_settings(PlannerSettings), given.model)
+        self._robot = robot = self.declare_settings(RobotSettings).load_robot()
+        files = self.declare_settings(TaskSettings)
+        self._scene, self._task = files.load_task(robot)
+        self._planning = Planning(self, robot)
+        self._planning.pictures.show_scene(robot, self._scene, self._task)
+        self._joints = JointStates(self)
+        self._executor_client = BlockingHelper(self, ExecuteTrajectory, EXECUTE, EXECUTOR_TIMEOUT)
+        self._ready_at = math.inf
         self.serve(PlanArm, "plan_arm", self._plan)
+        if files.request:
+            self.serve(Trigger, RUN_TASK, self._run_task)
+        PluginService(self, self._planning)
+        if find_spec("moveit_msgs"):
+            from manipulator_sampler.nodes.motion_plans import MotionPlanService
+
+            MotionPlanService(self, self._planning, files.scene, self._present)
 
     def warm_up(self) -> None:
-        self._planner.warm_up()
-        time_path(["joint"], [[0.0], [1.0]], Limits(np.ones(1), np.ones(1)), lambda *_: False)  # loads toppra
-        self._canceller = Canceller(self)
+        self._planning.warm_up()
+        self._ready_at = self.inputs.clock()
 
     def _plan(self, message: PlanArm.Request) -> PlanArm.Response:
-        assert self._canceller is not None  # the service opens after the warm-up
-        cancel = self._canceller.running = Event()
-        try:
-            scene, request = read_service_request(message, self._planner.robot)
-            plan, trajectory = plan_motion(
-                self._planner,
-                scene,
-                request,
-                message.seed,
-                cancel,
-                search=self._search,
-                timed=not message.path_only,
-            )
-        finally:
-            self._canceller.running = None
-        return PlanArm.Response(
-            success=plan.success,
-            reason=plan.reason,
+        is_present = not (message.start.name or message.start.position)
+        if message.execute and (message.path_only or not is_present):
+            raise InputError("needs an empty start, and path_only false", SOURCE, "execute")
+        present = self._present(message.group_name) if is_present else None
+        scene, request = read_service_request(message, self._robot, present)
+        motion = self._planning.solve(self._robot, scene, request, message.seed, timed=not message.path_only)
+        plan, trajectory = motion
+        reason = self._execute(motion) if message.execute else plan.reason
+        reply = PlanArm.Response(
+            success=not reason,
+            reason=reason,
             notes=list(plan.notes),
             joint_names=list(plan.joint_names),
-            path=_doubles(plan.path),
+            path=doubles(plan.path),
             length=float(plan.length),
             planning_time=float(plan.planning_time_s),
             sampler_used=plan.sampler_used,
-            trajectory=JointTrajectory() if trajectory is None else trajectory_message(trajectory),
         )
+        if trajectory is not None:
+            reply.trajectory = trajectory_message(trajectory)
+        return reply
 
-    def destroy_node(self) -> None:
-        if self._canceller is not None:
-            self._canceller.close()
-        super().destroy_node()
-
-
-def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
-    """Return what a joint trajectory controller takes. Its zero stamp means "start now"."""
-    points = []
-    for time, position, velocity, acceleration in zip(*trajectory[1:], strict=True):
-        seconds, nanoseconds = divmod(round(time * 1e9), 10**9)
-        points.append(
-            JointTrajectoryPoint(
-                positions=_doubles(position),
-                velocities=_doubles(velocity),
-                accelerations=_doubles(acceleration),
-                time_from_start=Duration(sec=seconds, nanosec=nanoseconds),
+    def _run_task(self, _: Trigger.Request) -> Trigger.Response:
+        """Plan the parameter `request` from where the arm is, and execute it."""
+        samplers, waited = self._planning.samplers, self.inputs.clock() - self._ready_at
+        if not samplers.is_there and waited < SERVER_PATIENCE:
+            return Trigger.Response(message=f"{NOT_NOW}: sample_server is not running yet")
+        try:
+            request = replace(
+                self._task, start={**self._task.start, **self._present(self._task.group).positions}
             )
-        )
-    return JointTrajectory(joint_names=list(trajectory.joint_names), points=points)
+        except InputError as error:
+            return Trigger.Response(message=f"{NOT_NOW}: {error.problem}")
+        # `auto` would mostly have its path before it asked for a sample, and leave rviz none to show.
+        sampler = samplers.of(self._robot) if self._planning.settings.sampler == "auto" else None
+        strategy = AUTO_STRATEGY if sampler and sampler.group == request.group else ""
+        motion = self._planning.solve(self._robot, self._scene, request, strategy=strategy)
+        if reason := self._execute(motion):
+            return Trigger.Response(message=reason)
+        plan = motion.plan
+        summary = f"planned in {1e3 * plan.planning_time_s:.1f} ms with the sampler {plan.sampler_used}"
+        return Trigger.Response(success=True, message="; ".join([summary, *plan.notes]))
 
+    def _present(self, group_name: str) -> Present:
+        group = self._robot.groups.get(group_name or next(iter(self._robot.groups)))
+        if fault := self._joints.fault(group.joints if group else (), STATE_TIMEOUT):
+            raise InputError(f"is empty, and {fault}", SOURCE, "start")
+        known = self._robot.default_positions()
+        positions = {
+            name: at for name, at in self._joints.positions.items() if name in known and math.isfinite(at)
+        }
+        return Present(positions, self._scene, self._task.held, self._task.root_pose)
 
-def _doubles(values: Floats) -> Any:
-    return array("d", np.asarray(values, dtype=np.float64).tobytes())
+    def _execute(self, motion: Motion) -> str:
+        """Hand a motion to arm_executor. Return why the arm does not move, or an empty string."""
+        plan, trajectory = motion
+        if trajectory is None:
+            return plan.reason or "; ".join(plan.notes)
+        client = self._executor_client
+        if client.call(ExecuteTrajectory.Request(trajectory=trajectory_message(trajectory))) is not None:
+            return ""
+        self.set_condition(EXECUTE, "")  # the caller is told, and nothing is wrong with this node
+        return f"{NOT_NOW}: {EXECUTE} {client.problem}"
 
 
 def main() -> None:

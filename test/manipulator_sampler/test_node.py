@@ -17,6 +17,7 @@ from benchmarks.mesh_check import MeshCheck
 from manipulator_sampler import Scene, load_problem, load_robot
 from manipulator_sampler.demo import REQUEST, SCENE
 from manipulator_sampler.formats.description import DEFAULT_LIMITS, DEFAULT_SRDF, DEFAULT_URDF
+from manipulator_sampler.formats.service import read_service_request
 
 NODE = "manipulator_sampler.nodes.arm_planner"
 ROBOT = load_robot()
@@ -65,6 +66,34 @@ def cloud_at(frame):
     return ArmCloud(points=points)
 
 
+def ball(name, radius=0.03, x=0.0, **fields):
+    item = ArmObject(
+        id=name, primitives=[SolidPrimitive(type=SolidPrimitive.SPHERE, dimensions=[radius])], **fields
+    )
+    item.pose.position.x = x
+    return item
+
+
+def test_objects_are_placed_in_links_and_in_earlier_objects():
+    start = JointState(name=list(PROBLEM[1].start), position=list(PROBLEM[1].start.values()))
+    first = ball("first", x=0.5, frame_id="panda_link4")
+    first.pose.orientation = Quaternion(z=3.0, w=3.0)  # a quarter turn, of any length
+    objects = [
+        first,
+        ball("second", x=0.2, frame_id="first"),
+        ball("kept", x=0.3, frame_id="world", held_by="panda_hand"),
+    ]
+    message = PlanArm.Request(start=start, goals=[ArmGoal(named_state="ready")], objects=objects)
+    scene, request = read_service_request(message, ROBOT)
+    links = MeshCheck(DEFAULT_URDF).link_poses(PROBLEM[1], [], np.empty((1, 0)))
+    centres = [body.shapes[0].pose[:, 3] for body in scene.obstacles]
+    np.testing.assert_allclose(
+        centres, [[0.5, 0, 0, 1], [0.5, 0.2, 0, 1]] @ links["panda_link4"][0].T, atol=1e-12
+    )
+    kept = links["panda_hand"][0] @ request.held[0].shapes[0].pose[:, 3]
+    np.testing.assert_allclose(kept, [0.3, 0, 0, 1], atol=1e-12)
+
+
 def test_clouds_meshes_contacts_and_padding_all_count(call):
     def reason(**fields):
         request = service_request(Scene(), replace(PROBLEM[1], held=()), path_only=True)
@@ -106,6 +135,16 @@ def test_clouds_meshes_contacts_and_padding_all_count(call):
             "objects[0].primitives[0]: the shape 'cone'",
         ),
         ("objects", [ArmObject(id="a", mesh_vertices=[0.0])], "objects[0].mesh_vertices"),
+        ("objects", [ArmObject(id="a")], "objects[0]: 'a' has no primitives"),
+        ("objects", [ball("a", x=float("nan"))], "objects[0].pose: expected finite"),
+        ("objects", [ball("a", radius=-1.0)], "objects[0].primitives[0]: expected dimensions"),
+        ("objects", [ball("panda_hand")], "objects[0].id: needs a name that no link has"),
+        ("objects", [ball("a", frame_id="camera")], "objects[0].frame_id: unknown frame 'camera'"),
+        ("objects", [ball("a", held_by="claw")], "objects[0].held_by: unknown link 'claw'"),
+        ("clouds", [ArmCloud()] * 101, "101 clouds, more than the limit of 100"),
+        ("goals", [ArmGoal()] * 1001, "1,001 entries, more than the limit of 1,000"),
+        ("start", JointState(), "start: is empty, and joint_states has not given 'panda_joint1'"),
+        ("execute", True, "execute: needs an empty start"),
         ("clouds", [cloud_at("camera")], "unknown frame 'camera'"),
         ("clouds", [ArmCloud()], "clouds[0]: needs the fields"),
         ("velocity_scaling", 2.0, "request: velocity_scaling"),
