@@ -23,7 +23,6 @@ from wheel_leg_planner import (
     load_terrain,
 )
 from wheel_leg_planner.controller import PERIOD
-from wheel_leg_planner.demo import COURSE
 from wheel_leg_planner.detector import KINDS
 from wheel_leg_planner.learn.recipe import Recipe
 from wheel_leg_planner.learn.rewards import episode
@@ -32,6 +31,7 @@ from wheel_leg_planner.policy import MODELS
 from wheel_leg_planner.sim.lidar import RAYS, scan
 from wheel_leg_planner.sim.rollout import STEPS_PER_TICK, Outcome
 from wheel_leg_planner.sim.simulator import Simulator
+from wheel_leg_planner.sim.task import COURSE
 
 SEED = 9001
 LAPS = 20

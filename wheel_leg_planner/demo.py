@@ -3,15 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from priorplan_core.paths import data_path
 from priorplan_core.replay import write_replay
-from wheel_leg_planner.formats.terrain import load_terrain
 from wheel_leg_planner.planner import Planner
 from wheel_leg_planner.plots import draw_crossing
 from wheel_leg_planner.sim.course import cross
+from wheel_leg_planner.sim.task import load_course
 from wheel_leg_planner.staging import stage_crossing
-
-COURSE = "config/wheel_leg/course.csv"
 
 
 def run_demo(picture: Path, seed: int = 0) -> tuple[dict[str, Any], str]:
@@ -19,7 +16,8 @@ def run_demo(picture: Path, seed: int = 0) -> tuple[dict[str, Any], str]:
 
     Nothing in it depends on `seed`.
     """
-    planner, terrain = Planner(), load_terrain(data_path(COURSE))
+    planner = Planner()
+    terrain = load_course(planner.robot)
     crossing = cross(terrain, planner)
     draw_crossing(picture, planner.robot, terrain, crossing)
     write_replay(picture.with_suffix(".html"), stage_crossing(planner.robot, terrain, crossing))

@@ -38,7 +38,7 @@ class Heightmap:
     """Heights in a square of the fixed frame, which moves with the robot. Use it from one thread.
 
     The first cloud, and the first after time has jumped back, must find the robot on level ground,
-    `ride_height` [m] below its centre; that is the stance's, unless you set it. The ground that the wheels can
+    `ride_height` [m] below its centre; the stance's, unless you set it. The ground that the wheels can
     turn on, which the LiDAR cannot see, is taken from that. `level_radius` [m] widens that disc.
     """
 

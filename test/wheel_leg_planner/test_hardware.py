@@ -1,4 +1,4 @@
-"""The graph of `sim:=none`. The test is the robot: it sends the sensors, and hears what the drives are told."""
+"""The graph of `sim:=none`. The test is the robot: it sends the sensors, and hears the commands."""
 
 import math
 from array import array
@@ -11,7 +11,6 @@ from scipy.spatial.transform import Rotation
 messages = pytest.importorskip("priorplan_msgs.msg")
 
 from geometry_msgs.msg import Twist, Vector3  # noqa: E402
-from nav_msgs.msg import Odometry  # noqa: E402
 from rosgraph_msgs.msg import Clock  # noqa: E402
 from sensor_msgs.msg import JointState, PointCloud2, PointField  # noqa: E402
 from std_msgs.msg import Float64MultiArray  # noqa: E402

@@ -8,7 +8,6 @@ from wheel_leg_planner.path import Path, Pose
 from wheel_leg_planner.robot import Robot, scale
 from wheel_leg_planner.sim.course import solid_ground
 from wheel_leg_planner.sim.lidar import scan
-from wheel_leg_planner.sim.model import segments
 from wheel_leg_planner.sim.rollout import ROLL, SPIN, VELOCITY, YAW, X, Z
 from wheel_leg_planner.sim.simulator import Simulator, World
 
@@ -17,15 +16,19 @@ WIDTH = 8.0  # m of ground on each side of the path
 RUN_OUT = 3.0  # m of level ground before and after the terrain
 
 
+def roomy_ground(robot: Robot, terrain: Profile) -> Profile:
+    """Return the ground to simulate for a terrain: without holes, and level for a way beyond both ends."""
+    x, height, _ = solid_ground(robot, terrain)
+    x = np.concatenate([[x[0] - RUN_OUT * scale(robot)], x, [x[-1] + RUN_OUT * scale(robot)]])
+    return Profile(x, np.pad(height, ((0, 0), (1, 1)), "edge"))
+
+
 class LiveRobot:
     """A robot on a course that runs along `path` in the fixed frame. Set `command`, then call `step`."""
 
     def __init__(self, robot: Robot, terrain: Profile, friction: float, path: Path, seed: int = 0) -> None:
         self._simulator, self._path, self._random = Simulator(robot), path, np.random.default_rng(seed)
-        x, height, _ = solid_ground(robot, terrain)
-        x = np.concatenate([[x[0] - RUN_OUT * scale(robot)], x, [x[-1] + RUN_OUT * scale(robot)]])
-        ground = Profile(x, np.pad(height, ((0, 0), (1, 1)), "edge"))
-        self._simulator.reset(World(ground, friction, width=WIDTH))
+        self._simulator.reset(World(roomy_ground(robot, terrain), friction, width=WIDTH))
         self.command = self._simulator.command
 
     def step(self) -> str:
@@ -35,10 +38,6 @@ class LiveRobot:
     def scan(self) -> Floats:
         """Return a scan's (n, 3) points [m] in the body's frame."""
         return scan(self._simulator, self._random)
-
-    def slabs(self) -> Floats:
-        """Return the whole ground, as `segments` does."""
-        return segments(self._simulator.robot, *self._simulator.world.terrain[:2])
 
     @property
     def pose(self) -> Pose:

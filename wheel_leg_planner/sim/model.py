@@ -14,7 +14,7 @@ SLAB_THICKNESS = 0.01  # m; thin, so that a tilted slab does not stick out past 
 TOLERANCE = 0.001  # m by which the slabs may differ from the profile
 
 # Wheels' gains are unstable without a rotor's inertia. On the reference robot it is 0.06 kg m^2.
-_ARMATURE_TIME = 0.00524  # s, rotor inertia over wheel gain
+ARMATURE_TIME = 0.00524  # s, rotor inertia over wheel gain
 # MuJoCo compiles shortcuts for a centred mass and for an unturned geom, and both change afterwards.
 _OFF_CENTRE = 0.001  # m
 _PARKED = (0.0, 0.0, -1000.0)
@@ -55,7 +55,7 @@ def build_model(robot: Robot, slabs: int) -> mujoco.MjModel:
               <inertial pos="{robot.body_com_x + _OFF_CENTRE} 0 0" mass="{robot.body_mass}"
                         diaginertia="{_words(inertia)}"/>
               <geom type="box" size="{_words(half)}" group="1"/>
-              {"".join(_leg(robot, leg, _ARMATURE_TIME * wheel_gain) for leg in range(LEGS))}
+              {"".join(_leg(robot, leg, ARMATURE_TIME * wheel_gain) for leg in range(LEGS))}
             </body>
           </worldbody>
           <actuator>{actuators}</actuator>
