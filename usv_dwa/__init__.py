@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from usv_dwa.formats.scenarios import load_route, load_scenario
     from usv_dwa.planner import Command, OtherShip, Planner
     from usv_dwa.policy import load_policy
+    from usv_dwa.raster import Raster
     from usv_dwa.route import Route
+    from usv_dwa.scan import Scan
     from usv_dwa.settings import PlannerSettings, RunSettings
     from usv_dwa.sim.voyage import Run, simulate
     from usv_dwa.sim.world import Land, Scenario, ShipTrack
@@ -22,9 +24,11 @@ __all__ = [
     "OtherShip",
     "Planner",
     "PlannerSettings",
+    "Raster",
     "Route",
     "Run",
     "RunSettings",
+    "Scan",
     "Scenario",
     "ShipTrack",
     "Vessel",
@@ -45,7 +49,9 @@ __getattr__ = lazy_names(
         **dict.fromkeys(("Land", "Scenario", "ShipTrack"), "sim.world"),
         **dict.fromkeys(("Vessel", "load_vessel"), "vessel"),
         "Motion": "dwa.state",
+        "Raster": "raster",
         "Route": "route",
+        "Scan": "scan",
         "load_policy": "policy",
     },
 )

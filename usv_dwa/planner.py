@@ -14,15 +14,19 @@ from usv_dwa.dwa.cycle import plan_cycle
 from usv_dwa.dwa.progress import VISIT_LENGTHS
 from usv_dwa.dwa.records import new_record, new_records
 from usv_dwa.dwa.state import Helm, Motion, Ship, Ships, Waypoints, Weights
-from usv_dwa.policy import CYCLES_PER_DECISION, SCORING, Policy, load_policy
+from usv_dwa.policy import CYCLES_PER_DECISION, SCORING, Policy, bounded, load_policy
+from usv_dwa.raster import Raster
 from usv_dwa.route import MAX_COORDINATE, Route
-from usv_dwa.settings import PlannerSettings
+from usv_dwa.scan import Scan
+from usv_dwa.settings import PlannerSettings, ScanSettings
+from usv_dwa.surroundings import Surroundings
 from usv_dwa.vessel import Vessel, load_vessel
 
 STATUSES = ("under_way", "no_safe_command", "arrived", "no_way", "no_progress")
 RULES = ("obstacle", "ship", "range")
 _NO_SHIPS = new_records(Ship, 0)
 _NO_POINTS = np.empty((0, 2))
+_SCANNING = ScanSettings()
 
 
 class OtherShip(NamedTuple):
@@ -59,16 +63,34 @@ class Planner:
         self._tuning = (settings or PlannerSettings()).as_tuning(self._boat)
         self._tuning.scoring = SCORING[self.policy.method]
         self.period = float(self._tuning.period)  # s between calls of `plan`
+        self._speed_cap, self._surroundings = math.inf, Surroundings(self._boat, self._tuning)
+        self._ship_ids: Sequence[int] = ()
         self.reset()
 
     def reset(self) -> None:
-        """Forget the route, the obstacles and the commands in flight."""
-        self.helm = new_record(Helm, boat=self._boat, tuning=self._tuning, table=self.policy.table)
+        """Forget the route, the obstacles seen and the commands in flight, but no chart or speed limit."""
+        self.helm = new_record(
+            Helm, boat=self._boat, tuning=self._tuning, table=self.policy.table, speed_cap=self._speed_cap
+        )
         self.helm.evasion.checked_at = -math.inf
         self._table, self._observation = self.helm.table, self.helm.observation
         self._route: Route | None = None
         self._cycles, self._joining = 0, False
+        self._goal_before: tuple[Floats, float] | None = None
         self.waypoints: Waypoints = ()
+        self._surroundings.enter_charts_again()
+
+    def restart(self) -> None:
+        """Begin a new voyage in the same waters: as `reset`, but keep the obstacles and the current."""
+        old = self.helm
+        self.reset()
+        self.helm.memory, self.helm.tuning, self.helm.drift = old.memory, old.tuning, old.drift
+        self.resume()
+
+    def resume(self) -> None:
+        """Carry on after a pause in which `plan` was not called and the boat was told to stop."""
+        helm = self.helm
+        helm.sent[:], helm.drift.started, helm.retreat.until, helm.retreat.yaw_rate = 0.0, False, 0.0, 0.0
 
     def set_route(self, route: Route, waived: Bools | None = None) -> None:
         """Follow `route`, but for its `waived` (n,) waypoints.
@@ -76,22 +98,74 @@ class Planner:
         The same route again changes nothing. Another is joined where the boat is at the next `plan`, or
         from its start if the boat is nowhere near it.
         """
-        old, self._route = self._route, route
+        old, progress = self._route, self.helm.progress
+        if old is not None and not self._joining and not np.array_equal(old.points, route.points):
+            self._goal_before = old.points[-1], self.waypoints[-1].along - progress.gained_along
+            self._joining = True
+        if old is not None and math.dist(old.points[0], route.points[0]) > self._boat.length:
+            progress.along = 0.0  # it was measured from another start
+        self._route, self._joining = route, self._joining or old is None
         self.waypoints = route.as_waypoints(self._boat, waived)
-        self._joining = self._joining or old is None or not np.array_equal(old.points, route.points)
+        self.set_speed_limit(self._speed_cap)
+
+    def set_speed_limit(self, speed: float) -> None:
+        """Keep to `speed` [m/s] on every leg, from now on. Infinity lifts the limit."""
+        if not speed > 0:
+            raise InputError(f"expected a speed limit above 0, got {speed}")
+        self.helm.speed_cap = self._speed_cap = speed
+        if self._route is not None:
+            speeds = np.append(self._route.speeds, self._route.speeds[-1])
+            np.asarray(self.waypoints)["speed"] = np.minimum(speeds, min(speed, self._boat.max_speed))
+
+    def set_weights(self, weights: ArrayLike) -> None:
+        """Score by these (9,) weights, or (3, 9) by the paper's states, until a network next decides."""
+        self._table[:] = bounded(np.asarray(weights, dtype=float))
+
+    def set_chart(self, raster: Raster, name: str = "map") -> None:
+        """Keep clear of a grid's blocked cells, seen or not. It replaces the last grid of that `name`."""
+        self._surroundings.set_chart(self.helm, raster, name)
+
+    def see(self, scan: Scan, motion: Motion, settings: ScanSettings = _SCANNING) -> Floats:
+        """Take in a scan made at `motion`, and return its (n, 2) points for `plan`.
+
+        Remembered points that scans keep passing through are erased. A sensor that covers less than the
+        settings say narrows the view and lowers the speed.
+        """
+        return self._surroundings.see(self.helm, scan, motion, settings)
+
+    def forget_obstacles(self) -> None:
+        """Erase every point but those of the present charts."""
+        self._surroundings.forget(self.helm)
+
+    def limit_sight(self, distance: float) -> None:
+        """Go slowly enough for obstacles that become known only at this `distance` [m]."""
+        self.helm.tuning.sensor_range = min(self._tuning.sensor_range, distance)
+
+    def identify_ships(self, ids: Sequence[int]) -> None:
+        """Name the `ships` of the calls to come, so that each keeps its role when their order changes.
+
+        A ship with the id 0 is taken to be the one that had its place before.
+        """
+        roles, places = self.helm.evasion.roles, {name: place for place, name in enumerate(self._ship_ids)}
+        before = [places.get(name) if name else place for place, name in enumerate(ids)]
+        roles[: len(ids)] = [0 if place is None else roles[place] for place in before]
+        roles[len(ids) :], self._ship_ids = 0, ids
 
     def join_route(self, motion: Motion) -> None:
         """Take up the route from where the boat is."""
         if self._route is None:
             raise InputError("there is no route; call set_route first")
-        progress, detour = self.helm.progress, self.helm.detour
+        helm, progress, detour = self.helm, self.helm.progress, self.helm.detour
         leg, along = _joining_point(self._route, motion, self._boat, progress.along)
         progress.leg, progress.along, progress.gained_along = leg, along, along
         progress.corner, progress.last_corner = self.waypoints[leg].corner, leg
-        progress.arriving, progress.gained_at = False, self.helm.time
-        progress.moved_at = self.helm.time
         detour.rejoin, detour.failures, detour.checked = 0.0, 0, False
-        self._joining = False
+        before, self._goal_before, self._joining = self._goal_before, None, False
+        if before and math.dist(before[0], self._route.points[-1]) < 0.5 * helm.tuning.goal_tolerance:
+            # A new way to the same goal, as a global planner sends every second, must not hide a stall.
+            progress.gained_along = min(self.waypoints[-1].along - before[1], along)
+        else:
+            progress.arriving, progress.gained_at, progress.moved_at = False, helm.time, helm.time
 
     def plan(
         self, motion: Motion, points: ArrayLike = _NO_POINTS, ships: Sequence[OtherShip] = ()
@@ -100,14 +174,7 @@ class Planner:
 
         Points that are not finite are skipped. Keep each ship at the same place in `ships` from call to call.
         """
-        motion = Motion(*map(float, motion))
-        if not (
-            abs(motion.x) + abs(motion.y) + abs(motion.yaw) < 2 * MAX_COORDINATE
-            and sum(map(abs, motion[3:])) < 200
-        ):
-            raise InputError(
-                f"expected a finite pose and a velocity under 200 m/s, got {shown(tuple(motion))}"
-            )
+        motion = check_motion(motion)
         cloud = np.require(points, float, ["C", "W"])
         if cloud.ndim != 2 or cloud.shape[1] != 2:
             if cloud.size:
@@ -115,6 +182,9 @@ class Planner:
             cloud = _NO_POINTS
         if self._joining or self._route is None:
             self.join_route(motion)
+        if self._surroundings.charts and self._surroundings.is_aground(self.helm, motion):
+            self.resume()
+            return Command(0.0, 0.0, "no_safe_command", "no safe command; the chart has land under the boat")
         deciding = self.policy.observes and self._cycles % CYCLES_PER_DECISION == 0
         self._cycles += 1
         others = _as_records(ships) if len(ships) else _NO_SHIPS
@@ -167,7 +237,17 @@ class Planner:
         }[helm.status]
 
 
-def _as_records(ships: Sequence[OtherShip]) -> Ships:
+def check_motion(values: Sequence[float]) -> Motion:
+    """Return a pose and a velocity that a boat can have, or refuse them."""
+    motion = Motion(*map(float, values))
+    placed = abs(motion.x) + abs(motion.y) + abs(motion.yaw) < 2 * MAX_COORDINATE
+    if not (placed and sum(map(abs, motion[3:])) < 200):
+        raise InputError(f"expected a finite pose and a velocity under 200 m/s, got {shown(tuple(motion))}")
+    return motion
+
+
+def check_ships(ships: Sequence[OtherShip]) -> None:
+    """Refuse too many ships, or one that is not finite or has no size."""
     if len(ships) > state.MAX_SHIPS:
         raise InputError(f"{len(ships)} ships are more than the limit of {state.MAX_SHIPS}")
     for index, ship in enumerate(ships):
@@ -175,6 +255,10 @@ def _as_records(ships: Sequence[OtherShip]) -> Ships:
             raise InputError(
                 f"expected finite values and a size above 0, got {ship}", place=f"ship {index + 1}"
             )
+
+
+def _as_records(ships: Sequence[OtherShip]) -> Ships:
+    check_ships(ships)
     x, y, yaw, speed, length, beam = np.array(ships, dtype=float).T
     vx, vy = speed * np.cos(yaw), speed * np.sin(yaw)
     return new_records(Ship, len(x), x=x, y=y, vx=vx, vy=vy, yaw=yaw, length=length, beam=beam)

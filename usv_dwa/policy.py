@@ -31,6 +31,13 @@ CYCLES_PER_DECISION = 5
 # Whatever a network returns is held to this range.
 LOWEST = Weights(0.02, 0.01, 0.02, 0.01, 0.01, 0.2, 0.05, 0.02, 0.02)
 HIGHEST = Weights(20.0, 20.0, 20.0, 20.0, 3.0, 1.6, 2.0, 30.0, 4.0)
+_RANGE = np.array(LOWEST), np.array(HIGHEST)
+
+
+def bounded(weights: Floats | Floats32) -> Floats:
+    """Return (..., 9) weights within their range. NaN becomes the lowest."""
+    held: Floats = np.fmin(np.fmax(weights, _RANGE[0]), _RANGE[1])
+    return held
 
 
 def _weight(name: str, description: str) -> float:
@@ -66,6 +73,10 @@ class Policy:
         """Return a row of weights for each row of `observation`, or for each of the paper's states."""
         return self.table
 
+    def weights_for(self, observation: Floats32) -> Floats:
+        """Return the (3, 9) weights, by the paper's states, for the planner's (1, 32) observation."""
+        return np.broadcast_to(self.decide(observation), self.table.shape) if self.observes else self.table
+
 
 class NetworkPolicy(Policy):
     """Weights from a trained network. The paper's has three inputs, so it is read out once, as a table."""
@@ -80,18 +91,13 @@ class NetworkPolicy(Policy):
         if inputs.get("layout") != LAYOUTS[method]:
             raise InputError(f"observes {inputs.get('layout')!r}, not {LAYOUTS[method]!r}; train again", path)
         self.observes = method == "learned"
-        self._lowest, self._highest = np.array(LOWEST), np.array(HIGHEST)
         if self.observes:
-            super().__init__(method, self._bounded(np.array(inputs.get("first_weights", np.nan))))
+            super().__init__(method, bounded(np.array(inputs.get("first_weights", np.nan))))
         else:
             super().__init__(method, self.decide(np.eye(3, dtype=np.float32)))
 
     def decide(self, observation: Floats32) -> Floats:
-        return self._bounded(self._network(observation)[0])
-
-    def _bounded(self, weights: Floats | Floats32) -> Floats:
-        bounded: Floats = np.fmin(np.fmax(weights, self._lowest), self._highest)  # NaN becomes the lowest
-        return bounded
+        return bounded(self._network(observation)[0])
 
 
 def model_name(method: str) -> str:

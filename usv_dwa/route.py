@@ -14,6 +14,7 @@ from usv_dwa.dwa.state import Boat, Waypoint, Waypoints
 MAX_WAYPOINTS = 200_000
 MAX_COORDINATE = 1e8  # m
 SAME_POINT = 1e-6  # m
+_EXACT_PASSES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +76,22 @@ def _corners(points: Floats, along: Floats, tolerance: float) -> Bools:
     """
     keep = np.zeros(len(points), dtype=bool)
     keep[[0, -1]] = True
-    pending = [(0, len(points) - 1)]
-    while pending:
-        first, last = pending.pop()
-        share = (along[first:last] - along[first]) / (along[last] - along[first])
-        chord = points[first] + share[:, None] * (points[last] - points[first])
-        gaps = np.hypot(*(points[first:last] - chord).T)
-        if gaps.max() > tolerance:
-            # Of near ties take the middle one, or a survey of n equal lines would take n^2 steps.
-            worst = np.flatnonzero(gaps >= gaps.max() - 1e-3 * tolerance)
-            split = first + int(worst[len(worst) // 2])
-            keep[split] = True
-            pending += [(first, split), (split, last)]
+    pending, depth = np.arange(1, len(points) - 1), 0
+    while len(pending):  # each pass splits every stretch that still strays from its chord
+        kept = np.flatnonzero(keep)
+        stretch = np.searchsorted(kept, pending)
+        first, last = kept[stretch - 1], kept[stretch]
+        share = (along[pending] - along[first]) / (along[last] - along[first])
+        gaps = np.hypot(
+            *(points[pending] - points[first] - share[:, None] * (points[last] - points[first])).T
+        )
+        starts = np.flatnonzero(np.diff(stretch, prepend=-1))
+        widest = np.repeat(np.maximum.reduceat(gaps, starts), np.diff(starts, append=len(gaps)))
+        # Of near ties take the middle one, or a survey of n equal lines would take n passes. So would a
+        # spiral, so deep down any point that strays will do.
+        least = widest - 1e-3 * tolerance if depth < _EXACT_PASSES else np.minimum(widest, tolerance)
+        worst = np.flatnonzero((widest > tolerance) & (gaps >= least))
+        _, begin, count = np.unique(stretch[worst], return_index=True, return_counts=True)
+        keep[pending[worst[begin + count // 2]]] = True
+        pending, depth = pending[(widest > tolerance) & ~keep[pending]], depth + 1
     return keep

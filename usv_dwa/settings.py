@@ -61,6 +61,17 @@ class PlannerSettings(Settings):
         return tuning
 
 
+class ScanSettings(Settings):
+    """How a real sensor's scans are read."""
+
+    clearing_time: float = Field(
+        1.0, gt=0, le=1e9, description="s for which scans must pass through a remembered point to erase it"
+    )
+    max_blind_angle: float = Field(
+        0.1, ge=0, le=6.29, description="rad: a scan with a wider unknown sector in the view is refused"
+    )
+
+
 class RunSettings(PlannerSettings):
     """The planner's settings, and those of the simulation round it."""
 

@@ -2,7 +2,21 @@ import numpy as np
 import pytest
 import shapely
 
-from usv_dwa import Land, Route, Scenario, Vessel, load_policy, load_vessel, simulate
+from usv_dwa import (
+    Land,
+    Planner,
+    Route,
+    RunSettings,
+    Scan,
+    Scenario,
+    Vessel,
+    load_policy,
+    load_vessel,
+    simulate,
+)
+from usv_dwa.pilot import Order, Pilot
+from usv_dwa.settings import ScanSettings
+from usv_dwa.sim.live import LiveBoat
 
 
 @pytest.fixture(scope="session")
@@ -41,3 +55,37 @@ def footprints():
         return shapely.polygons(np.stack([placed.real, placed.imag], axis=2))
 
     return rectangles
+
+
+class Trip:
+    """The node's pilot and the simulator's boat, joined without ROS."""
+
+    STEP = 0.05
+
+    def __init__(self, points, land=None, vessel=None, **around):
+        vessel, settings = vessel or load_vessel(), RunSettings(period=self.STEP)
+        scenario = Scenario(Route.through(points), land or Land(), **around)
+        self.boat, self.time = LiveBoat(scenario, vessel, settings, self.STEP), 0.0
+        self.pilot = Pilot(Planner(vessel, settings=settings), ScanSettings())
+        self.pilot.follow(Order.through(points, "route"))
+
+    def sail(self, seconds=200.0):
+        """Return the (n, 6) motions until the time is up or the voyage is over."""
+        track, end = [], self.time + seconds
+        while self.time < end and self.pilot.order:
+            at = self.boat.motion
+            self.pilot.locate(at, self.time)
+            if len(track) % 2 == 0:
+                rays = at.yaw - np.pi / 3, np.radians(1), self.boat.ranges, 0.0, self.boat.sensor_range
+                self.pilot.see(Scan(at.x, at.y, *rays, self.time))
+            self.boat.command = self.pilot.steer(self.time)[:2]
+            self.boat.advance()
+            self.time += self.STEP
+            track.append(self.boat.motion)
+        return np.array(track)
+
+
+@pytest.fixture(scope="session")
+def voyage():
+    """Make a `Trip`."""
+    return Trip

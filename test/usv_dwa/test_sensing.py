@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from usv_dwa import Land, Motion
 from usv_dwa.dwa.geometry import rough_angle
+from usv_dwa.raster import Raster
 from usv_dwa.sim.sensing import gather, land_clearance, new_scene, scan
-from usv_dwa.sim.world import Raster
 
 DISC = (30.0, -12.0, 6.0)
 SHAPES = shapely.Polygon([(10, 5), (25, 8), (14, 30)]) | shapely.LineString([(-20, -20), (-5, -9), (20, -25)])

@@ -10,7 +10,7 @@ from usv_dwa.dwa.blind_spots import fence_blind_travel, mark_blind_spots
 from usv_dwa.dwa.colregs import keep_lookout
 from usv_dwa.dwa.detours import keep_clear
 from usv_dwa.dwa.dynamics import Flow, reachable, sail
-from usv_dwa.dwa.geometry import line_length, norm
+from usv_dwa.dwa.geometry import clamp, line_length, norm
 from usv_dwa.dwa.guide import lay_guide, turning_speed
 from usv_dwa.dwa.memory import recall, remember
 from usv_dwa.dwa.observation import observe, paper_state
@@ -35,7 +35,7 @@ def plan_cycle(
 
     `points` (n, 2) are the obstacles in view, in the world. With `observing`, also fill `helm.observation`.
     """
-    remember(helm, measured, points)
+    remember(helm, measured, points, False)
     fence_blind_travel(helm, measured)
     mark_blind_spots(helm, measured, points)
     helm.situation = paper_state(measured, points)
@@ -44,7 +44,7 @@ def plan_cycle(
     advance(helm, route, now)
     helm.speed_limit = speed_limit(helm, route, now)
     keep_lookout(helm, route, now, ships)
-    weights = _weights(helm, now)
+    weights = _weights(helm, now, route[helm.progress.leg].speed)
     if helm.evasion.active:
         helm.speed_limit = min(helm.speed_limit, helm.evasion.speed)
         helm.detour.path.count = 0
@@ -80,7 +80,7 @@ def _steer(helm: Helm, route: Waypoints, now: Motion, ships: Ships, weights: Wei
 
 
 @subkernel
-def _weights(helm: Helm, now: Motion) -> Weights:
+def _weights(helm: Helm, now: Motion, cruise: float) -> Weights:
     """Return the policy's weights, unless the boat is evading a ship or has stalled."""
     progress, boat = helm.progress, helm.boat
     if helm.cycles == 0 or norm(now.x - progress.moved_x, now.y - progress.moved_y) > boat.length:
@@ -88,7 +88,8 @@ def _weights(helm: Helm, now: Motion) -> Weights:
     if helm.evasion.active:
         progress.moved_at = helm.time
         return EVASIVE
-    half_turn = math.pi / boat.max_yaw_rate + boat.length / max(helm.speed_limit, 0.05 * boat.max_speed)
+    pace = max(helm.speed_limit, min(0.05 * boat.max_speed, cruise))
+    half_turn = math.pi / boat.max_yaw_rate + boat.length / pace
     stalled = (helm.time - progress.moved_at) / half_turn
     if helm.tuning.scoring == state.GUIDED and stalled > 0.7:
         if stalled > 1.4 and helm.time > progress.backing_until + 0.7 * half_turn:
@@ -147,7 +148,11 @@ def _send(helm: Helm, measured: Motion, now: Motion) -> None:
     """Finish the command, note it as in flight, and predict the next cycle's sway."""
     period, drift = helm.tuning.period, helm.drift
     if not helm.boat.has_hull:
-        helm.speed, helm.yaw_rate = reachable(helm.boat, now, helm.speed, helm.yaw_rate, period)
+        # A real boat lags. Ramped from its measured velocity, it would brake far more gently than checked.
+        surge = clamp(helm.speed, min(now.surge, helm.sent[0, 0]), max(now.surge, helm.sent[0, 0]))
+        turn = clamp(helm.yaw_rate, min(now.yaw_rate, helm.sent[0, 1]), max(now.yaw_rate, helm.sent[0, 1]))
+        base = Motion(0.0, 0.0, 0.0, surge, 0.0, turn) if helm.cycles > 0 else now
+        helm.speed, helm.yaw_rate = reachable(helm.boat, base, helm.speed, helm.yaw_rate, period)
     in_flight = int(helm.boat.latency / period)
     for age in range(in_flight + 1, 0, -1):
         helm.sent[age, 0], helm.sent[age, 1] = helm.sent[age - 1, 0], helm.sent[age - 1, 1]

@@ -30,7 +30,7 @@ def keep_clear(helm: Helm, route: Waypoints, now: Motion, weights: Weights) -> N
         last = min(detour.vertex + 8, path.count - 1)
         detour.vertex = nearest_on_line(path, detour.vertex, last, now.x, now.y)[0]
     waited = round((helm.time - detour.searched_at) / helm.tuning.period) if detour.checked else 0
-    if helm.memory.count == 0 or waited % CYCLES_BETWEEN_SEARCHES != 0:
+    if helm.memory.count + path.count + detour.failures == 0 or waited % CYCLES_BETWEEN_SEARCHES != 0:
         return
     # Wide searches are slow, so what they found is kept for longer, unless it turns out to be blocked.
     fresh = 0 < waited < 4 * CYCLES_BETWEEN_SEARCHES and detour.window > 0 and detour.failures == 0

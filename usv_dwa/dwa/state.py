@@ -152,13 +152,15 @@ class Cloud:
 
 
 class Memory:
-    """Every obstacle point seen so far, one to a cell."""
+    """Every obstacle point known so far, one seen and one charted to a cell."""
 
     count: int
     added: int  # ever
     x: Annotated[Floats, float, MAX_POINTS]
     y: Annotated[Floats, float, MAX_POINTS]
     coarse: Annotated[Ints, np.uint8, MAX_POINTS]  # the first point in a cell twice the size
+    charted: Annotated[Ints, np.uint8, MAX_POINTS]  # from a map or costmap, so no scan erases it
+    doubt: Annotated[Floats32, np.float32, MAX_POINTS]  # at 1 it is due to be erased
     cells: Annotated[Ints, np.int64, 4 * MAX_POINTS]  # a hash set; 0 is empty
 
 
@@ -296,6 +298,7 @@ class Helm:
     situation: int  # the paper's state
     cycles: int
     time: float
+    speed_cap: float  # m/s, from outside
     speed_limit: float
     turning_about: bool
     berth_clearance: float  # m that a boat keeps while it leaves a berth inside the margin; 0 once clear

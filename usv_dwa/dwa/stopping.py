@@ -125,18 +125,20 @@ def _try(helm: Helm, ships: Ships, now: Motion, trial: Trial, floor: float) -> O
     flow, at = Flow(drift_x, drift_y, 0.0, 0.0), Motion(0.0, 0.0, 0.0, now.surge, now.sway, now.yaw_rate)
     # Steps are short enough for consecutive footprints to overlap by two thirds.
     parts = math.ceil(period * (boat.max_speed / boat.length + boat.max_yaw_rate) * 3)
+    # A ship that takes minutes to stop would otherwise run out of steps at a short period.
+    coarse = max(period, (boat.max_speed / boat.braking + _turning_time(helm)) * 8 / MAX_STEPS)
     least, gap, to_ship, rule, time, end = math.inf, 0.0, 0.0, OBSTACLE, 0.0, math.inf
     for _ in range(MAX_STEPS):
         speed, yaw_rate, dt = trial.speed, trial.yaw_rate, period
         if time > trial.hold - 1e-9:
-            speed, yaw_rate = 0.0, _braking_turn(helm, trial.yaw_rate, now.surge, at.surge)
+            speed, yaw_rate, dt = 0.0, _braking_turn(helm, trial.yaw_rate, now.surge, at.surge), coarse
             if end == math.inf and _has_stopped(helm, at):
                 adrift = abs(at.sway) + norm(drift_x, drift_y) > 1e-4 * boat.max_speed
                 end = time + (ADRIFT * _turning_time(helm) if adrift else abs(at.yaw_rate) / boat.turning_up)
             if end < math.inf and trial.swing:
-                yaw_rate, dt = _swinging_turn(helm, at.yaw, drift_x, drift_y), 3 * period
+                yaw_rate, dt = _swinging_turn(helm, at.yaw, drift_x, drift_y), 3 * coarse
             elif end < math.inf and abs(at.yaw_rate) < 0.1 * boat.max_yaw_rate:
-                dt = max(period, min(0.3 * _turning_time(helm), 0.3 * boat.beam * parts / abs(at.sway)))
+                dt = max(coarse, min(0.3 * _turning_time(helm), 0.3 * boat.beam * parts / abs(at.sway)))
         if not boat.has_hull:
             speed, yaw_rate = reachable(boat, at, speed, yaw_rate, dt)
         for _ in range(parts):
@@ -267,7 +269,10 @@ def _retreat(helm: Helm, ships: Ships, now: Motion, floor: float, back_off: bool
     for turning_times in (0.15, 0.5, 1.4):
         for ahead in (0.0, 1.0, -1.0):
             for aside in (0.0, 1.0, -1.0, 0.3, -0.3):
-                speed, yaw_rate = ahead * CREEP * boat.max_speed, aside * boat.max_yaw_rate
+                speed, yaw_rate = (
+                    ahead * min(CREEP * boat.max_speed, helm.speed_cap),
+                    aside * boat.max_yaw_rate,
+                )
                 trial = Trial(speed, yaw_rate, turning_times * _turning_time(helm), swinging)
                 worth = _worth(_try(helm, ships, now, trial, touching), floor, helm.tuning.margin)
                 if back_off and worth >= floor and (ahead or aside):

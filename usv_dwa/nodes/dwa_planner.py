@@ -1,93 +1,58 @@
-"""The node `dwa_planner`, with the service `plan_local`."""
+"""The node `dwa_planner`: it steers a boat along a route, and answers `plan_local`."""
 
-from array import array
-from pathlib import Path
+from importlib.util import find_spec
 
-import numpy as np
 from priorplan_msgs.srv import PlanLocal
-from pydantic import Field
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
-from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError
-from priorplan_core.ros.frames import require_frame
-from priorplan_core.ros.node import BaseNode, run_node
-from priorplan_core.settings import Settings
-from usv_dwa.dwa.state import Motion
-from usv_dwa.planner import OtherShip, Planner
-from usv_dwa.policy import load_policy
-from usv_dwa.route import Route
-from usv_dwa.settings import Method, PlannerSettings
-from usv_dwa.vessel import load_vessel
+from priorplan_core.ros.lazy import LazyPublisher
+from priorplan_core.ros.node import run_node
+from usv_dwa.nav2_goal import GoalSettings
+from usv_dwa.nodes.controller import Controller
+from usv_dwa.nodes.orders import Orders
+from usv_dwa.nodes.pictures import planner_picture
+from usv_dwa.nodes.plan_local import LocalPlans
 
-SOURCE = "request"
-MAX_POINTS = 1_000_000
+PICTURE_PERIOD = 0.2  # s
 
 
-class NodeSettings(Settings):
-    """The node's parameters, beside the planner's own."""
-
-    vessel: str = Field("patrol", description="patrol, otter, wamv or a YAML file.")
-    method: Method = Field("learned", description="Where the weights come from.")
-    model: Path | None = Field(None, description="What `train` made for the method; unset, the shipped one.")
-    frame: str = Field("map", description="The frame of poses, routes, obstacles and vessels.")
-
-
-class DwaPlanner(BaseNode):
-    """Gives the next command along a route."""
+class DwaPlanner(Controller):
+    """The control loop, with all that gives it orders or watches it."""
 
     def __init__(self) -> None:
         super().__init__("dwa_planner")
-        self._settings = settings = self.declare_settings(NodeSettings)
-        parts = load_vessel(settings.vessel), load_policy(settings.method, settings.model)
-        tuning = self.declare_settings(PlannerSettings)
-        # A question on its own must not disturb a voyage that somebody else is sailing.
-        self._voyage, self._single = Planner(*parts, tuning), Planner(*parts, tuning)
-        self.serve(PlanLocal, "plan_local", self._plan_local)
+        self._local = LocalPlans(self.pilot.planner.vessel, self.policy, self.tuning, self.boat.frame)
+        self.serve(PlanLocal, "plan_local", self._local.answer)
+        self.serve(Trigger, "clear_obstacles", self._clear_obstacles)
+        orders = Orders(self, self.pilot, self.frames, self.sensors, self.boat)
+        if not self.role.nav2:
+            orders.open(self.background.node)
+        goal_settings = self.declare_settings(GoalSettings)
+        if find_spec("nav2_msgs"):
+            from usv_dwa.nodes.follow_path import FollowPathServer
+
+            FollowPathServer(self, goal_settings)
+        elif self.role.nav2:
+            raise InputError("needs the package nav2_msgs, which is not installed", "parameters", "nav2")
+        self._markers = LazyPublisher(self, MarkerArray, "markers", PICTURE_PERIOD)
+        self._markers.offer(self._picture)
 
     def warm_up(self) -> None:
-        self._single.plan_once(Route.through([(0, 0), (100, 0)]), Motion(0.0, 0.0, 0.0))
+        self._local.warm_up()
 
-    def _plan_local(self, request: PlanLocal.Request) -> PlanLocal.Response:
-        require_frame(request.header.frame_id, self._settings.frame, "header")
-        motion = Motion(request.x, request.y, request.yaw, request.surge, request.sway, request.yaw_rate)
-        points = _pairs(request.obstacles, "obstacles")
-        ships = [OtherShip(s.x, s.y, s.course, s.speed, s.length, s.beam) for s in request.vessels]
-        if request.mode == request.SINGLE:
-            planner = self._single
-            command = planner.plan_once(_route(request), motion, points, ships)
-        elif request.mode in (request.BEGIN, request.CONTINUE):
-            planner, begins = self._voyage, request.mode == request.BEGIN
-            route = _route(request) if request.route or begins else None
-            if begins:
-                planner.reset()
-            if route:
-                planner.set_route(route)
-            command = planner.plan(motion, points, ships)
-        else:
-            raise InputError(
-                f"expected SINGLE, BEGIN or CONTINUE (0 to 2), got {request.mode}", SOURCE, "mode"
-            )
-        success = command.status in ("under_way", "arrived")
-        reply = PlanLocal.Response(success=success, reason=command.reason, status=command.status)
-        reply.command.linear.x, reply.command.angular.z, reply.period = (
-            command.speed,
-            command.yaw_rate,
-            planner.period,
-        )
-        reply.guide, reply.weights = array("d", planner.guide.tobytes()), array("d", planner.weights)
-        return reply
+    def open(self) -> None:
+        super().open()
+        self.background.start()
 
+    def _clear_obstacles(self, _request: Trigger.Request) -> Trigger.Response:
+        self.pilot.planner.forget_obstacles()
+        return Trigger.Response(success=True, message="forgot every obstacle that is not on a chart")
 
-def _pairs(values: "array[float]", place: str) -> Floats:
-    if len(values) % 2 or len(values) > 2 * MAX_POINTS:
-        raise InputError(
-            f"expected up to {MAX_POINTS:,} pairs x, y, got {len(values):,} numbers", SOURCE, place
-        )
-    return np.array(values, np.float64).reshape(-1, 2)
-
-
-def _route(request: PlanLocal.Request) -> Route:
-    return Route.through(_pairs(request.route, "route"), request.route_speeds or np.inf, f"{SOURCE}: route")
+    def _picture(self) -> MarkerArray:
+        self._markers.offer(self._picture)  # it is always out of date
+        return planner_picture(self.boat.frame, self.pilot)
 
 
 def main() -> None:

@@ -30,6 +30,21 @@ def random_case(seed: int, index: int, stream: int = TEST, vessel: Vessel | None
         if _has_way_through(route, land):
             set_angle, rate = random.uniform(0, 2 * math.pi), random.uniform(0, MAX_CURRENT)
             break
+    return _scaled(route, land, rate, set_angle, vessel)
+
+
+def harbour_scenario(vessel: Vessel | None = None) -> Scenario:
+    """Return the task of the launch file: round a skerry, past a pier and some buoys, in about a minute."""
+    skerry = shapely.Polygon([(95, -8), (112, -20), (134, -14), (140, 6), (122, 19), (101, 12)])
+    pier = shapely.LineString([(330, 95), (232, 95), (232, 110)]).buffer(5)
+    quay = shapely.box(330, -50, 350, 230)
+    circles = np.array([(165, 75, 16.0), (60, 120, 24), (205, -42, 9), (185, 200, 2), (185, 150, 2)])
+    route = Route.through([(0, 0), (225, 0), (250, 175), (130, 175)])
+    return _scaled(route, Land(shapely.union_all([skerry, pier, quay]), circles), 0.3, -1.0, vessel)
+
+
+def _scaled(route: Route, land: Land, rate: float, set_angle: float, vessel: Vessel | None) -> Scenario:
+    """Return a case made for `patrol`, with a current of `rate` [m/s] towards `set_angle`, to scale."""
     size, pace = _scales(vessel) if vessel else (1.0, 1.0)
     land = Land(shapely.transform(land.shapes, lambda points: size * points), size * land.circles)
     current = (pace * rate * math.cos(set_angle), pace * rate * math.sin(set_angle))

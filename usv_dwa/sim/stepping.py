@@ -80,7 +80,8 @@ def obey(truth: Truth, scene: Scene, boat: Boat, speed: float, yaw_rate: float, 
 
 
 @subkernel
-def _move_ships(truth: Truth, boat: Boat, legs: Sequence[ShipLeg], ships: Ships, time: float) -> None:
+def move_ships(truth: Truth, boat: Boat, legs: Sequence[ShipLeg], ships: Ships, time: float) -> None:
+    """Put the other ships where they are at `time` [s], and watch for contact with them."""
     for k in range(len(legs)):
         leg = legs[k]
         if leg.start <= time:
@@ -135,11 +136,11 @@ def sail_cycles(
                 Motion(at.x, at.y, at.yaw + 2 * math.pi * k / looks, 0.0, 0.0, 0.0),
                 sensor_range,
             )
-            remember(helm, at, scene.points)
+            remember(helm, at, scene.points, False)
         look(truth, scene, at, sensor_range)
         truth.least_clearance = land_clearance(scene, boat, at, truth.least_clearance)
         truth.outcome = HIT_LAND if truth.least_clearance == 0 else SAILING
-        _move_ships(truth, boat, legs, ships, 0.0)
+        move_ships(truth, boat, legs, ships, 0.0)
         _write_row(truth, helm, route, track)
     in_flight = int(boat.latency / period)
     overlap = boat.latency - in_flight * period  # how long the older command lasts into each period
@@ -156,7 +157,7 @@ def sail_cycles(
             if duration > 1e-9:
                 obey(truth, scene, boat, helm.sent[age, 0], helm.sent[age, 1], duration)
         truth.steps += 1
-        _move_ships(truth, boat, legs, ships, truth.steps * period)
+        move_ships(truth, boat, legs, ships, truth.steps * period)
         _write_row(truth, helm, route, track)
         step = norm(truth.motion[0] - before.x, truth.motion[1] - before.y)
         truth.sailed += step

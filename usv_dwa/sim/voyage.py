@@ -11,12 +11,12 @@ from priorplan_core.arrays import Floats, Floats32
 from priorplan_core.errors import InputError
 from usv_dwa.dwa import state
 from usv_dwa.dwa.records import new_record, new_records
-from usv_dwa.dwa.state import Motion, Ship
+from usv_dwa.dwa.state import Motion, Ship, Ships
 from usv_dwa.planner import Planner
 from usv_dwa.policy import CYCLES_PER_DECISION, Policy
 from usv_dwa.settings import RunSettings
 from usv_dwa.sim import stepping
-from usv_dwa.sim.sensing import new_scene
+from usv_dwa.sim.sensing import Scene, new_scene
 from usv_dwa.sim.stepping import COLUMNS, ShipLeg, Truth, sail_cycles
 from usv_dwa.sim.world import Scenario, ShipTrack
 from usv_dwa.vessel import Vessel
@@ -73,31 +73,44 @@ class Run:
         }
 
 
+def set_out(
+    scenario: Scenario, settings: RunSettings, sensor_range: float
+) -> tuple[Truth, Scene, Sequence[ShipLeg], Ships]:
+    """Return a scenario as the kernels read it, with the boat at rest on the first waypoint."""
+    (x, y), (east, north) = scenario.route.points[0], np.diff(scenario.route.points[:2], axis=0)[0]
+    truth = new_record(
+        Truth,
+        motion=Motion(x, y, math.atan2(north, east)),
+        flow=(*np.add(scenario.current, settings.current), *settings.wind),
+        least_clearance=sensor_range,
+        least_ship_distance=math.inf,
+    )
+    scene = new_scene(scenario.land.edges, scenario.land.circles, settings.rays, settings.field_of_view)
+    lengths, beams = [ship.length for ship in scenario.ships], [ship.beam for ship in scenario.ships]
+    return (
+        truth,
+        scene,
+        _ship_legs(scenario.ships),
+        new_records(Ship, len(lengths), length=lengths, beam=beams),
+    )
+
+
 class Voyage:
     """A boat at rest on a scenario's first waypoint, facing the second, sailed a few cycles at a time."""
 
     def __init__(self, scenario: Scenario, planner: Planner, settings: RunSettings) -> None:
         self._scenario, self.planner = scenario, planner
-        route, land = scenario.route, scenario.land
-        heading = route.points[1] - route.points[0]
-        start = Motion(route.points[0, 0], route.points[0, 1], math.atan2(heading[1], heading[0]))
-        on_land = land.covers(route.points)
+        route = scenario.route
+        on_land = scenario.land.covers(route.points)
         planner.reset()
+        sensor_range = planner.helm.tuning.sensor_range
+        self.truth, self.scene, self._legs, self._ships = set_out(scenario, settings, sensor_range)
+        if on_land[0]:
+            self.truth.least_clearance = 0.0
         planner.set_route(route, waived=on_land)
-        planner.join_route(start)
+        planner.join_route(Motion(*self.truth.motion))
         self.step_limit = _step_limit(scenario, planner)
-        self.scene = new_scene(land.edges, land.circles, settings.rays, settings.field_of_view)
-        self.truth = new_record(
-            Truth,
-            motion=start,
-            flow=(*np.add(scenario.current, settings.current), *settings.wind),
-            least_clearance=0.0 if on_land[0] else planner.helm.tuning.sensor_range,
-            least_ship_distance=math.inf,
-        )
         self._goal_on_land = bool(on_land[-1])
-        lengths, beams = [ship.length for ship in scenario.ships], [ship.beam for ship in scenario.ships]
-        self._ships = new_records(Ship, len(lengths), length=lengths, beam=beams)
-        self._legs = _ship_legs(scenario.ships)
         self._log = np.empty((2048, len(COLUMNS)))
         self.steps, self.along, self.strayed, self.over = 0, 0.0, 0.0, False
 

@@ -8,43 +8,8 @@ import numpy as np
 import shapely
 
 from priorplan_core.arrays import Bools, Floats
+from usv_dwa.raster import Raster
 from usv_dwa.route import Route
-
-
-class Raster(NamedTuple):
-    """An occupancy grid."""
-
-    blocked: Bools  # (rows, columns), row 0 at the origin
-    resolution: float  # m
-    origin: tuple[float, float, float]  # x, y [m] and yaw [rad] of the corner of cell (0, 0)
-    closed: bool = True  # whether all that lies outside it is blocked
-
-    def _rotation(self) -> Floats:
-        cos, sin = np.cos(self.origin[2]), np.sin(self.origin[2])
-        return np.array([[cos, sin], [-sin, cos]])
-
-    def cells(self, points: Floats) -> tuple[Floats, Bools]:
-        """Return (n, 2) points as column and row, and whether each is on the grid."""
-        cells = (points - self.origin[:2]) @ self._rotation().T / self.resolution
-        return cells, np.all((cells >= 0) & (cells < self.blocked.shape[::-1]), axis=1)
-
-    def covers(self, points: Floats) -> Bools:
-        """Tell which of (n, 2) points are blocked."""
-        cells, inside = self.cells(points)
-        covered = np.full(len(points), self.closed)
-        covered[inside] = self.blocked[tuple(cells[inside].astype(int).T[::-1])]
-        return covered
-
-    def edges(self) -> Floats:
-        """Return the (n, 4) borders between free and blocked cells, each straight run as one edge."""
-        padded, found = np.pad(self.blocked, 1, constant_values=self.closed), []
-        for grid, order in ((padded, [0, 1, 2, 3]), (padded.T, [1, 0, 3, 2])):
-            changes = np.diff((grid[1:] != grid[:-1]).astype(np.int8), axis=1)
-            (row, first), (_, last) = np.nonzero(changes == 1), np.nonzero(changes == -1)
-            found.append(np.column_stack([first, row, last, row])[:, order])
-        corners = np.concatenate(found).reshape(-1, 2) * self.resolution @ self._rotation() + self.origin[:2]
-        edges: Floats = corners.reshape(-1, 4)
-        return edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +38,11 @@ class Land:
 
     def distance_to_shore(self, point: Floats) -> float:
         """Return the distance [m] from a point, afloat or not, to the nearest border."""
-        to_edges = shapely.distance(shapely.linestrings(self.edges.reshape(-1, 2, 2)), shapely.Point(point))
+        starts, runs = self.edges[:, :2] - point, self.edges[:, 2:] - self.edges[:, :2]
+        shares = np.clip(-np.sum(starts * runs, axis=1) / (np.sum(runs**2, axis=1) + 1e-30), 0, 1)
+        to_edges = np.hypot(*(starts + shares[:, None] * runs).T)
         to_circles = np.abs(np.hypot(*(self.circles[:, :2] - point).T) - self.circles[:, 2])
-        return float(np.min([*to_edges, *to_circles], initial=np.inf))
+        return float(np.min(np.r_[to_edges, to_circles], initial=np.inf))
 
 
 class ShipTrack(NamedTuple):
