@@ -214,7 +214,8 @@ def train(
     line = f"priorplan wheel-leg train --out DIR --seed {seed}{''.join(files)}"
     with on_cluster(cluster):
         summary = train.train(reinforce.Run(described, recipe, seed, workers), out, line)
-    report(summary, [(name.replace("_", " "), value) for name, value in summary.items()], as_json=as_json)
+    rows = [(name.replace("_", " "), value) for name, value in summary.items() if value is not None]
+    report(summary, rows, as_json=as_json)
 
 
 def _settings(config: Path | None, planner: _PlannerName | None, no_fallback: bool) -> "PlannerSettings":
