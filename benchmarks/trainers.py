@@ -23,7 +23,7 @@ from priorplan_core.command import command, new_app, report
 from priorplan_core.errors import InputError, unknown_name
 
 CUTS = {"arm": 32, "usv": 36, "wheel-leg": 25}  # each leaves about 35 s of one core
-TOKEN = 10**6  # a cut that leaves one of everything
+TOKEN = 10**6  # a cut that leaves just a job for each worker
 HEADER = (
     "trainer",
     "cut",
@@ -44,9 +44,10 @@ def recipe(system: str, cut: float) -> dict[str, Any]:
         return max(round(count / cut), least)
 
     if system == "arm":
+        from manipulator_sampler.learn.data import JOB
         from manipulator_sampler.learn.train import Recipe as ArmRecipe
 
-        return {"scenes": part(ArmRecipe().scenes, 2), "updates": part(ArmRecipe().updates)}
+        return {"scenes": part(ArmRecipe().scenes, JOB + 1), "updates": part(ArmRecipe().updates)}
     if system == "wheel-leg":
         from wheel_leg_planner.learn.recipe import Recipe as LegRecipe
 
@@ -86,7 +87,8 @@ def _train(system: str, cut: float) -> float:
 
 def _pinned(system: str, cores: list[int]) -> list[float]:
     """Return the start-up and the cut run's time [s], in a process that may use only these cores."""
-    code = f"from benchmarks.trainers import _train; print([_train({system!r}, cut) for cut in {TOKEN, CUTS[system]}])"
+    cuts = TOKEN, CUTS[system]
+    code = f"from benchmarks.trainers import _train; print([_train({system!r}, cut) for cut in {cuts}])"
     pin = partial(os.sched_setaffinity, 0, cores)
     done = subprocess.run([sys.executable, "-c", code], preexec_fn=pin, capture_output=True, text=True)
     if done.returncode:

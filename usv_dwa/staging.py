@@ -115,7 +115,7 @@ def _cliffs(edges: Floats, height: float) -> Floats:
 
 def _cells(raster: Raster, height: float) -> Floats:
     """Return a map's blocked cells, with one roof for each run of them in a row."""
-    coarse = raster.coarsened(raster.resolution * math.ceil(max(raster.blocked.shape) / MAX_CELLS))
+    coarse = raster.coarsened(raster.resolution * max(raster.blocked.shape) / MAX_CELLS)
     changes = np.diff(coarse.blocked.astype(np.int8), axis=1, prepend=0, append=0)
     (row, first), (_, last) = np.nonzero(changes == 1), np.nonzero(changes == -1)
     roofs = walls(np.column_stack([first, row, 0 * row]), np.column_stack([last, row, 0 * row]), (0, 1, 0))

@@ -1,5 +1,6 @@
 """One-step REINFORCE: a whole crossing is one action."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from wheel_leg_planner.trajectory import KEYFRAMES
 NOISE_STREAM = 3  # of random numbers; the benchmark's is 0
 SPEED_DEVIATION = 2.0  # m/s of exploration for each metre of the deviation of x
 MAX_ADVANTAGE = 3.0  # so that one crash does not outweigh a whole batch of small lessons
-JOBS_PER_WORKER = 2  # in an update without episodes, whose terrains take only a millisecond each
+LEAST_REHEARSED = 8  # terrains in a job without episodes; fewer would take less time than their sending
 CURVE_COLUMNS = (
     "stage",
     "update",
@@ -58,12 +59,8 @@ def update(
     noises = [exploration(stage, count, random) for count in (stage.episodes, stage.rehearsals)]
     episodes, rehearsals = (mean.detach().numpy()[:, None] + deviation * noise for noise in noises)
 
-    count = stage.terrains if stage.episodes else JOBS_PER_WORKER * worker_count(run.workers)
-    shares = np.array_split(np.arange(stage.terrains), min(count, stage.terrains))
-    jobs = [
-        Trials(run.robot, run.recipe, [scenes[k] for k in part], episodes[part], rehearsals[part])
-        for part in shares
-    ]
+    shares = _shares(stage.terrains, worker_count(run.workers), 1 if stage.episodes else LEAST_REHEARSED)
+    jobs = [Trials(run.robot, run.recipe, scenes[part], episodes[part], rehearsals[part]) for part in shares]
     results = [np.concatenate(parts) for parts in zip(*run_jobs(run_trials, jobs, run.workers), strict=True)]
 
     ascent = np.zeros((stage.terrains, ACTION_SIZE))
@@ -80,6 +77,15 @@ def update(
     torch.autograd.backward(mean, torch.from_numpy(-score / stage.terrains).float())
     optimizer.step()
     return means
+
+
+def _shares(count: int, workers: int, least: int) -> Iterator[slice]:
+    """Yield ever smaller jobs, so that there are few and yet the workers finish together."""
+    first = 0
+    while first < count:
+        size = max((count - first) // (workers + 1), least)
+        yield slice(first, first + size)
+        first += size
 
 
 def exploration(stage: Stage, count: int, random: np.random.Generator) -> Floats:
