@@ -71,13 +71,16 @@ def _main() -> None:
             resource.setrlimit(kind, (limit, limit))
     try:
         with redirect_stdout(sys.stderr):
-            expanded = _expanded(sys.stdin.buffer.read(), Path(sys.argv[1]), json.loads(sys.argv[2]))
+            expanded = _expanded(
+                sys.stdin.buffer.read(), Path(sys.argv[1]).absolute(), json.loads(sys.argv[2])
+            )
     except Exception as error:  # an expression in the file can raise anything
         cause: Any = error
         while getattr(cause, "exc", None) is not None:  # xacro wraps its errors
             cause = cause.exc
-        too_large = isinstance(cause, MemoryError)
-        sys.exit(f"it needs more than the limit of {MAX_BYTES // 2**30} GB" if too_large else str(error))
+        if isinstance(cause, MemoryError):
+            sys.exit(f"it needs more than the limit of {MAX_BYTES // 2**30} GB")
+        sys.exit(str(cause if isinstance(cause, InputError) else error))
     sys.stdout.buffer.write(expanded)
 
 

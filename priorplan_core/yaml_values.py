@@ -41,7 +41,7 @@ class _Open(NamedTuple):
     """A collection that has begun."""
 
     start: Any  # its event
-    count: int  # the values before it
+    values_before: int
     siblings: list[Any]  # what its parent holds so far
     sibling_lines: list[int]
 
@@ -53,6 +53,7 @@ def documents(text: str) -> list[Any]:
     opened: list[_Open] = []
     anchors: dict[str | None, tuple[Any, int]] = {}  # the value, and how many values it counts for
     count = 0
+    event: Any
     for event in yaml.parse(text, yaml.CSafeLoader):
         kind = type(event)
         if kind is yaml.ScalarEvent:

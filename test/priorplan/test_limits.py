@@ -80,8 +80,8 @@ def objects(first, copies=0):
 
 
 def octomap(data):
-    encoded = base64.b64encode(data).decode()
-    return f"world: {{octomap: {{octomap: {{binary: true, id: OcTree, resolution: 1, data: !!binary {encoded}}}}}}}"
+    tree = f"{{binary: true, id: OcTree, resolution: 1, data: !!binary {base64.b64encode(data).decode()}}}"
+    return f"world: {{octomap: {{octomap: {tree}}}}}"
 
 
 def full_octree(levels):

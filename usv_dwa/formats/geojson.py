@@ -127,8 +127,8 @@ def _near(parts: np.ndarray, frame: LocalFrame, route: Floats) -> np.ndarray:
     for turn in (-360, 0, 360):
         window = shapely.box(*box + np.array([turn, 0, turn, 0]))
         near.append(shapely.intersection(shapely.make_valid(parts[np.sort(tree.query(window))]), window))
-    pieces: np.ndarray = shapely.get_parts(shapely.get_parts(np.concatenate(near)))
-    return pieces[~shapely.is_empty(pieces)]
+    pieces = shapely.get_parts(shapely.get_parts(np.concatenate(near)))
+    return np.compress(~shapely.is_empty(pieces), pieces)
 
 
 def _unwrapped(geometry: shapely.Geometry) -> shapely.Geometry:

@@ -45,13 +45,15 @@ def read_map(path: FilePath) -> Raster:
 
 
 def _blocked(image: Image.Image, about: _Map) -> Bools:
+    blocked: Bools
     if image.mode.startswith("I"):
         levels = np.asarray(image).clip(0, 2**16 - 1)
-        return _by_level(2**16 - 1, about)[levels] | (levels == image.info.get("transparency", -1))
-    if image.mode == "L" and "transparency" not in image.info:  # as map_saver writes it
-        return np.asarray(image.point(_by_level(255, about).astype(int).tolist())).astype(bool)
-    *colours, alpha = map(np.asarray, image.convert("RGBA").split())
-    blocked: Bools = _by_level(3 * 255, about)[sum(colours, np.zeros(alpha.shape, np.uint16))] | (alpha < 255)
+        blocked = _by_level(2**16 - 1, about)[levels] | (levels == image.info.get("transparency", -1))
+    elif image.mode == "L" and "transparency" not in image.info:  # as map_saver writes it
+        blocked = np.asarray(image.point(_by_level(255, about).astype(int).tolist())).astype(bool)
+    else:
+        *colours, alpha = map(np.asarray, image.convert("RGBA").split())
+        blocked = _by_level(3 * 255, about)[sum(colours, np.zeros(alpha.shape, np.uint16))] | (alpha < 255)
     return blocked
 
 

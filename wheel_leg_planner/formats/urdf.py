@@ -76,8 +76,8 @@ def _description(root: Element) -> Description:
     _check_alike(legs)
     body = _link(root, shoulders[0], "parent")
     mounts = _mounts(root, body.get("name", ""))
-    names = zip(*((leg.name, *leg.parts) for leg in legs), strict=True)
-    return Description(_robot(body, legs, mounts), body.get("name", ""), *names, mounts=mounts)
+    joints, axles, links, wheels = zip(*((leg.name, *leg.parts) for leg in legs), strict=True)
+    return Description(_robot(body, legs, mounts), body.get("name", ""), joints, axles, links, wheels, mounts)
 
 
 def _mounts(root: Element, body: str) -> dict[str, Floats]:
