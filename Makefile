@@ -2,6 +2,9 @@ PYTHON ?= python3
 LOCK := requirements.lock
 INSTALL := -m pip install --quiet
 WORKSPACE := build/workspace
+GAZEBO ?= .gazebo
+CONDA ?= micromamba
+CREATE := $(CONDA) create --yes --quiet --override-channels --channel conda-forge --prefix
 
 # Most of the test environment is never imported, so Python compiles it on demand and must keep the result.
 unexport PYTHONDONTWRITEBYTECODE
@@ -32,14 +35,18 @@ BUILD_WORKSPACE := $(ACTIVATE) mkdir -p $(WORKSPACE) && $(ROS_VARIABLES) $(LOCKE
 	env -C $(WORKSPACE) "$(CURDIR)/ros/build-workspace" \
 	--cmake-args -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python" -DCMAKE_UNITY_BUILD=ON -DBUILD_TESTING=OFF
 
-.PHONY: demo test lint bench messages workspace lock
+.PHONY: demo test test-gazebo lint bench messages workspace worlds lock
 
 demo: .venv/installed
 	.venv/bin/priorplan demo
 
 test: $(ENV)/installed
 	$(MAKE) --no-print-directory --jobs=2 --output-sync lint $(if $(ROS),workspace)
-	$(if $(ROS),PRIORPLAN_WORKSPACE=$(WORKSPACE)) $(ENV)/bin/pytest --numprocesses=2 --dist=loadgroup
+	$(if $(ROS),PRIORPLAN_WORKSPACE=$(WORKSPACE)) $(ENV)/bin/pytest --numprocesses=2 --dist=loadgroup \
+		--ignore=test/gazebo
+
+test-gazebo: messages $(GAZEBO)/8/bin/gz $(GAZEBO)/10/bin/gz
+	PRIORPLAN_GAZEBO_8=$(GAZEBO)/8 PRIORPLAN_GAZEBO_10=$(GAZEBO)/10 $(ENV)/bin/pytest test/gazebo
 
 lint: $(ENV)/installed
 	$(ENV)/bin/ruff check
@@ -57,6 +64,9 @@ messages: $(ENV)/messages
 workspace: messages
 	rm -rf $(WORKSPACE)/build/priorplan $(WORKSPACE)/install/priorplan
 	$(BUILD_WORKSPACE)
+
+worlds: $(ENV)/installed
+	$(ENV)/bin/python -m priorplan.worlds
 
 # Keeps the versions that are pinned already; delete the file to move to the newest.
 lock: $(ENV)/installed
@@ -83,6 +93,14 @@ $(ENV)/messages: $(wildcard $(MESSAGES)/* $(MESSAGES)/*/*) | $(ENV)/installed
 	$(BUILD_WORKSPACE) --packages-select priorplan_msgs
 	$(ACTIVATE) $(LOCKED) cmake --install $(WORKSPACE)/build/priorplan_msgs --prefix "$$VIRTUAL_ENV" >/dev/null
 	touch -r $@.started $@
+
+$(GAZEBO)/8/bin/gz:
+	$(CREATE) $(abspath $(GAZEBO)/8) gz-sim8 gz-tools2
+
+# The tests import its transport, so its Python is theirs.
+$(GAZEBO)/10/bin/gz: | $(ENV)/installed
+	$(CREATE) $(abspath $(GAZEBO)/10) gz-sim=10 gz-tools gz-transport-python gz-msgs-python \
+		python=$$($(ENV)/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
 
 # dwa-c does not declare that it needs Cython to build. Without a compiler, its row is skipped.
 $(ENV)/peers: | $(ENV)/installed

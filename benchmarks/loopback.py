@@ -12,10 +12,13 @@ from pathlib import Path
 
 DOMAIN_IDS = range(60, 100)  # ROS advises 0 to 101, and people use the low ones
 
-# From Linux's sched.h, sockios.h and if.h.
+# From Linux's sched.h, sockios.h, if.h and route.h.
 CLONE_NEWNET = 0x40000000
 SIOCSIFFLAGS = 0x8914
-IFF_UP = 0x1
+SIOCADDRT = 0x890B
+IFF_UP, IFF_MULTICAST = 0x1, 0x1000
+RTF_UP = 0x1
+RTENTRY = "8xH2x4s8x16xH2x4s8xH30xP24x"  # destination, mask, flags and device of a 64-bit struct rtentry
 
 
 @contextmanager
@@ -28,7 +31,12 @@ def private_network() -> Iterator[None]:
             return
         try:
             with socket.socket() as control:
-                fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+                fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP | IFF_MULTICAST))
+                # Gazebo discovers its peers by multicast, which needs a route.
+                device = ctypes.create_string_buffer(b"lo")
+                groups, mask = (socket.inet_aton(address) for address in ("224.0.0.0", "240.0.0.0"))
+                route = (socket.AF_INET, groups, socket.AF_INET, mask, RTF_UP, ctypes.addressof(device))
+                fcntl.ioctl(control, SIOCADDRT, struct.pack(RTENTRY, *route))
             yield
         finally:
             libc.setns(original.fileno(), CLONE_NEWNET)

@@ -50,8 +50,14 @@ class NodeProcess:
 
     def kill(self) -> None:
         """End it with no chance of last words."""
+        self._interrupted = True
         self.process.kill()
         self.wait()
+
+    @property
+    def crashed(self) -> bool:
+        """Whether it has ended unasked."""
+        return not self._interrupted and self.process.poll() is not None
 
     def interrupt(self) -> None:
         """Press Ctrl-C, unless that has been done."""
@@ -130,11 +136,9 @@ class Graph:
 
     def executable(self, package: str, name: str) -> list[str]:
         """Return the command that runs a package's executable."""
-        from ament_index_python import get_package_prefix
-
         if package == "priorplan":
             return module_command(module_of(name))
-        return self.stand_ins.get(name) or [f"{get_package_prefix(package)}/lib/{package}/{name}"]
+        return self.stand_ins.get(name) or [f"{package_prefix(package)}/lib/{package}/{name}"]
 
     def call(self, service_type: Any, name: str, request: Any) -> Any:
         """Return a service's response."""
@@ -194,6 +198,13 @@ class Graph:
             if time.monotonic() > deadline or all(node.process.poll() is not None for node in self._nodes):
                 raise TimeoutError("\n".join([complaint, *(node.log for node in self._nodes)]))
             self._executor.spin_once(period)
+
+
+def package_prefix(package: str) -> Path | None:
+    """Return where a package of the sourced ROS is installed, if it is."""
+    prefixes = map(Path, filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)))
+    marker = f"share/ament_index/resource_index/packages/{package}"
+    return next((prefix for prefix in prefixes if (prefix / marker).exists()), None)
 
 
 @contextmanager

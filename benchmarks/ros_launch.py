@@ -48,12 +48,13 @@ class Launch:
     ) -> None:
         self._graph, self._system = graph, SYSTEMS[system]
         self._arguments = {"rviz": "false", **arguments}
-        names = [process.node.executable for process in assemble(self._system, self._arguments)]
-        self._simulator = f"{system}_sim"
-        self._followers = [name for name in names if name != self._simulator]
+        ours = (process.node for process in assemble(self._system, self._arguments))
+        names = [node.executable for node in ours if node.package == "priorplan"]
+        self._simulator = f"{system}_gazebo" if arguments.get("sim") == "gazebo" else f"{system}_sim"
+        self.followers = [name for name in names if name != self._simulator]
         overrides: list[tuple[str, Mapping[str, Any]]] = []
         if lockstep and self._simulator in names:
-            pace = {"lockstep": self._followers, "real_time_factor": 0.0}
+            pace = {"lockstep": self.followers, "real_time_factor": 0.0}
             overrides += [(EVERY_NODE, {"timeout_scale": PATIENT}), (self._simulator, pace)]
         overrides += [(name, plain(values)) for name, values in parameters.items()]
         processes = assemble(self._system, self._arguments, overrides)
@@ -69,7 +70,8 @@ class Launch:
         for name in names:
             self.nodes[name] = self._graph.spawn(self._command(self.processes[name]))
         for name in names:
-            self.nodes[name].wait_until_ready()
+            if self.processes[name].node.package == "priorplan":
+                self.nodes[name].wait_until_ready()
 
     def restart(self, name: str) -> "NodeProcess":
         """Stop a node if it still runs, and start it again."""
@@ -79,9 +81,9 @@ class Launch:
 
     def release(self, name: str) -> None:
         """Have the simulator no longer wait for a node."""
-        self._followers.remove(name)
+        self.followers.remove(name)
         self._graph.set_parameters(
-            f"{self.namespace}/{self._simulator}", {"lockstep": self._followers or [""]}
+            f"{self.namespace}/{self._simulator}", {"lockstep": self.followers or [""]}
         )
 
     def wait_for_task(self, timeout: float = 600.0) -> str:
@@ -90,7 +92,10 @@ class Launch:
         def outcome() -> re.Match[str] | None:
             return OUTCOME.search("".join(node.log for node in self.nodes.values()))
 
-        self._graph.spin_until(lambda: bool(outcome()), "the demo task never ended", timeout, period=0.2)
+        def over() -> bool:
+            return bool(outcome()) or any(node.crashed for node in self.nodes.values())
+
+        self._graph.spin_until(over, "the demo task never ended", timeout)
         found = outcome()
         if not found or found[1] != "done":
             raise RuntimeError(
@@ -137,6 +142,8 @@ class Launch:
         node = process.node
         rules = {"__ns": process.namespace, "__node": node.executable, **node.remappings}
         return [
+            "env",
+            *(f"{name}={value}" for name, value in node.environment.items()),
             *self._graph.executable(node.package, node.executable),
             *node.arguments,
             "--ros-args",

@@ -4,6 +4,7 @@ The graph is in priorplan/graphs/arm.py. `--show-args` lists the arguments.
 """
 
 from launch import LaunchDescription
+
 from priorplan.graphs import arm
 from priorplan.graphs.launching import describe_system
 

@@ -1,6 +1,7 @@
 """Any or all of the three systems, each in its namespace. `--show-args` lists the arguments."""
 
 from launch import LaunchDescription
+
 from priorplan.graphs import bringup
 from priorplan.graphs.launching import describe
 

@@ -4,6 +4,7 @@ The graph is in priorplan/graphs/usv.py. `--show-args` lists the arguments.
 """
 
 from launch import LaunchDescription
+
 from priorplan.graphs import usv
 from priorplan.graphs.launching import describe_system
 

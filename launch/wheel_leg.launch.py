@@ -4,6 +4,7 @@ The graph is in priorplan/graphs/wheel_leg.py. `--show-args` lists the arguments
 """
 
 from launch import LaunchDescription
+
 from priorplan.graphs import wheel_leg
 from priorplan.graphs.launching import describe_system
 

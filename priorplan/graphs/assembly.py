@@ -58,12 +58,14 @@ def arguments_of(system: System) -> list[Argument]:
 def options_of(arguments: Iterable[Argument], given: Options) -> dict[str, str]:
     """Return the value of every argument."""
     known = {argument.name: argument for argument in arguments}
+    options = {name: argument.default for name, argument in known.items()}
     for name, value in given.items():
         if name not in known:
             raise InputError(unknown_name("launch argument", name, known))
-        if (choices := known[name].choices) and value not in choices:
+        if (choices := known[name].choices) and value.lower() not in choices:
             raise InputError(unknown_name("value", value, choices), place=name)
-    return {name: given.get(name, argument.default) for name, argument in known.items()}
+        options[name] = value.lower() if choices else value
+    return options
 
 
 def assemble(system: System, given: Options, overrides: Sections = ()) -> list[Process]:
@@ -73,7 +75,7 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
     use_sim_time = simulated if options["use_sim_time"] == "auto" else options["use_sim_time"] == "true"
     nodes = system.nodes(options)
     if options["sim"] == "gazebo":
-        nodes = gazebo.around(system.name, nodes, options)
+        nodes += gazebo.nodes(system, options)
     if options["rviz"] == "true":
         nodes += _viewers(system, options)
 
@@ -82,7 +84,7 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
     stock, *users = [read_sections(Path(file).expanduser()) for file in files]
     processes = []
     for node in nodes:
-        owns_time = node.executable == f"{system.name}_sim"
+        owns_time = node.executable in (f"{system.name}_sim", f"{system.name}_gazebo")
         remappings = {} if options["global_tf"] == "true" else {"/tf": "tf", "/tf_static": "tf_static"}
         if simulated and not owns_time:
             remappings["/clock"] = "clock"  # two simulators then never share a clock
@@ -91,7 +93,8 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
             (EVERY_NODE, {"auto_enable": simulated, "wall_clock_stamps": not use_sim_time}),
             (node.executable, _given(node.defaults)),
             *(section for sections in users for section in sections),
-            (node.executable, _given(node.parameters) | {"use_sim_time": use_sim_time and not owns_time}),
+            (node.executable, _given(node.parameters)),
+            (node.executable, {"use_sim_time": use_sim_time and not owns_time}),
             *overrides,
         ]
         placed = node._replace(remappings={**remappings, **node.remappings})

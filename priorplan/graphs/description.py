@@ -29,6 +29,7 @@ class Node(NamedTuple):
     remappings: Mapping[str, str] = {}
     package: str = "priorplan"
     arguments: Sequence[str] = ()
+    environment: Mapping[str, str] = {}
 
 
 class System(NamedTuple):

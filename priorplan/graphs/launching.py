@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler
 from launch.event_handlers import OnShutdown
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
 from priorplan.graphs.assembly import Process, arguments_of, assemble
 from priorplan.graphs.description import Argument, Options, System
-from priorplan_core.errors import EXIT_BAD_INPUT
+from priorplan_core.errors import EXIT_BAD_INPUT, InputError
 
 
 def describe_system(system: System) -> LaunchDescription:
@@ -35,9 +35,10 @@ def describe(arguments: Sequence[Argument], graph: Callable[[Options], list[Proc
 
 
 def _declaration(argument: Argument) -> DeclareLaunchArgument:
-    choices = argument.choices and list(argument.choices)
+    # launch's own check of choices would refuse True and False, which Nav2's launch files pass on.
+    choices = f" One of: {', '.join(argument.choices)}." if argument.choices else ""
     return DeclareLaunchArgument(
-        argument.name, default_value=argument.default, description=argument.description, choices=choices
+        argument.name, default_value=argument.default, description=argument.description + choices
     )
 
 
@@ -51,13 +52,13 @@ def _action(process: Process, folder: Path) -> Node:
         arguments=list(node.arguments),
         parameters=[process.write_parameters(folder)],
         remappings=list(node.remappings.items()),
+        additional_env=dict(node.environment),
         output="screen",
         on_exit=_end_on_bad_input if node.package == "priorplan" else None,
     )
 
 
-def _end_on_bad_input(event: Any, _context: Any) -> Any:
-    """A node that refuses its parameters ends the launch, so that its reason stays on the screen."""
+def _end_on_bad_input(event: Any, _context: Any) -> None:
+    """A node that refuses its parameters fails the launch, so that its reason stays on the screen."""
     if event.returncode == EXIT_BAD_INPUT:
-        return Shutdown(reason=f"{event.process_name} refused its parameters")
-    return None
+        raise InputError("refused its parameters; the reason is above", event.process_name)

@@ -13,6 +13,8 @@ from priorplan_core.ros.messages import time_message
 from priorplan_core.ros.node import BaseNode
 from priorplan_core.settings import Settings
 
+ROUNDING = 1e-6  # s
+
 
 class BridgeSettings(Settings):
     """What every simulator bridge takes."""
@@ -39,13 +41,13 @@ class SimulatorBridge(BaseNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.time = self.elapsed = 0.0
-        self._pace = self.declare_settings(BridgeSettings, live=("lockstep",), apply=self._change_lockstep)
-        self._steps, self._step_time = 0, 0.0
+        self.pace = self.declare_settings(BridgeSettings, live=("lockstep",), apply=self._change_lockstep)
+        self._steps, self._step_time, self._elapsed_before = 0, 0.0, 0.0
         self._may_step = False
         self._last_command: float | None = None
-        topics = {self.resolve_topic_name("clock"), *(["/clock"] if self._pace.global_clock else [])}
+        topics = {self.resolve_topic_name("clock"), *(["/clock"] if self.pace.global_clock else [])}
         self._clocks = [self.create_publisher(Clock, topic, qos.COMMAND) for topic in topics]
-        self._lockstep = Lockstep(self, self._pace.lockstep, self._step_if_allowed)
+        self._lockstep = Lockstep(self, self.pace.lockstep, self._step_if_allowed)
 
     def step(self) -> None:
         """Advance the physics by one step, and publish the sensors. `time` is the step's end."""
@@ -58,14 +60,14 @@ class SimulatorBridge(BaseNode):
     def run_every(self, step_time: float) -> None:
         """Take steps of `step_time` [s] once the node is ready."""
         self._step_time = step_time
-        self.every(step_time / (self._pace.real_time_factor or 1.0), self._allow_step, steady=True)
+        self.every(step_time / (self.pace.real_time_factor or 1.0), self._allow_step, steady=True)
 
     def now(self) -> float:
         return self.time
 
     def due(self, period: float) -> bool:
         """Tell whether this step is the one in every `period` [s] at which a slower sensor reports."""
-        return self._steps % max(1, round(period / self._step_time)) == 0
+        return (self.elapsed + ROUNDING) // period != (self._elapsed_before + ROUNDING) // period
 
     def subscribe_commands(self, message_type: Any, topic: str, handler: Callable[[Any], object]) -> None:
         """Subscribe to a stream of commands. When usable ones stop coming, `halt` is called once."""
@@ -87,14 +89,18 @@ class SimulatorBridge(BaseNode):
     def _step_if_allowed(self) -> None:
         if not self._may_step or self._lockstep.awaited:
             return
-        self._may_step = self._pace.real_time_factor == 0
+        self._may_step = self.pace.real_time_factor == 0
         self._steps += 1
-        self.elapsed = self._steps * self._step_time
-        self.time = time.time() if self._pace.wall_clock_stamps else self.elapsed
+        self.advance_to(self._steps * self._step_time)
+
+    def advance_to(self, elapsed: float) -> None:
+        """Take a step that ends after `elapsed` [s] of simulated time. `run_every` calls this."""
+        self._elapsed_before, self.elapsed = self.elapsed, elapsed
+        self.time = time.time() if self.pace.wall_clock_stamps else self.elapsed
         with self.surviving("step"):
             if (
                 self._last_command is not None
-                and self.elapsed - self._last_command > self._pace.command_timeout
+                and abs(elapsed - self._last_command) > self.pace.command_timeout
             ):
                 self._last_command = None
                 self.halt()

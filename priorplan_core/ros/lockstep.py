@@ -14,6 +14,7 @@ from priorplan_core.ros import qos
 
 # The leading underscore hides them from `ros2 topic list`.
 TICKS, ANSWERS = "_lockstep/tick", "_lockstep/answer"
+FROM_ALL = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def answer_ticks(node: Node) -> None:
@@ -32,8 +33,7 @@ class Lockstep:
         self._tick = Time()
         self._answered: set[str] = set()
         self._publisher = node.create_publisher(Time, TICKS, qos.LATCHED)
-        from_all = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        node.create_subscription(Header, ANSWERS, self._note, from_all)
+        node.create_subscription(Header, ANSWERS, self._note, FROM_ALL)
         self.tick(self._tick)
 
     @property

@@ -68,7 +68,6 @@ class BaseNode(Node):  # type: ignore[misc]
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.accepts_old_goals = False
         self._started, self._started_on_wall = BaseNode.now(self), time.time()
         self._diagnostics = Diagnostics(self)
@@ -85,6 +84,11 @@ class BaseNode(Node):  # type: ignore[misc]
     def now(self) -> float:
         """Return the time [s] on the node's clock."""
         return float(1e-9 * self.get_clock().now().nanoseconds)
+
+    @property
+    def steady_clock(self) -> Clock:
+        """A steady clock for one timer. The executor complains of a clock with more than eight."""
+        return Clock(clock_type=ClockType.STEADY_TIME)
 
     def declare_settings(
         self,

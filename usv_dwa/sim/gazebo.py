@@ -54,7 +54,8 @@ def _boat(vessel: Vessel, scenario: Scenario, settings: RunSettings) -> Element:
     mast = (0, 0, 2 * draught, 0, 0, 0)
     eye = sdf.lidar("scan", mast, SCAN_RATE, (length / 20, reach), 0, horizontal=(settings.rays, -view, view))
     moments = (yaw / 4, 0.9 * yaw, yaw)
-    added = sdf.element("fluid_added_mass", xx=surge - mass, yy=sway - mass, yr=hull.coupling)
+    # Gazebo's physics refuses a mass matrix with the hull's `coupling`, so that is left out.
+    added = sdf.element("fluid_added_mass", xx=surge - mass, yy=sway - mass)
     body = sdf.inertial(mass * (1 - len(THRUSTERS) * PROPELLER_SHARE), moments, (0, 0, 0), added)
     # A vessel file says nothing of heave, roll and pitch: they are damped to half the critical.
     heave, roll, pitch = (
@@ -164,11 +165,12 @@ def thrusts(vessel: Vessel, motion: Motion, current: Floats, speed: float, yaw_r
     limits = np.array([vessel.max_accel, vessel.max_yaw_accel])
     errors = np.array([speed - motion.surge, yaw_rate - r])
     faster, tighter = np.clip(errors / hull.response_time, -limits, limits)
-    sideways = hull.mass[1] * v + hull.coupling * r  # kg m/s
-    broaching = u * (sideways - hull.mass[0] * v)  # N m with which added mass turns a hull across its flow
+    broaching = (
+        (hull.mass[1] - hull.mass[0]) * u * v
+    )  # N m with which added mass turns a hull across its flow
     moment = np.clip(hull.mass[2] * tighter + drag[2] + broaching, -hull.max_moment, hull.max_moment)
     apart = moment / hull.thruster_offset if hull.thruster_offset else 0.0
-    wanted = hull.mass[0] * faster + drag[0] - sideways * r
+    wanted = hull.mass[0] * faster + drag[0] - hull.mass[1] * v * r
     ahead = np.clip(wanted, abs(apart) - hull.thrust_astern, hull.thrust_ahead - abs(apart))
     rudder = 0.0 if hull.thruster_offset else -moment / hull.rudder_arm
     return [float(ahead - apart) / 2, float(ahead + apart) / 2, float(rudder)]
