@@ -9,16 +9,18 @@ import mujoco
 import mujoco.rollout
 import numpy as np
 
-from benchmarks.measure import Row, command_seconds, interleaved, optional, require, service_seconds
+from benchmarks.measure import Row, command_seconds, interleaved, optional, require
+from benchmarks.ros_graph import ros_graph
 from priorplan_core.networks import Network
 from priorplan_core.paths import data_path
 from wheel_leg_planner import (
-    Heightmap,
     Planner,
     PlannerSettings,
     Pose,
+    Profile,
     State,
     control_tick,
+    cross,
     first_command,
     load_terrain,
 )
@@ -27,32 +29,74 @@ from wheel_leg_planner.detector import KINDS
 from wheel_leg_planner.learn.recipe import Recipe
 from wheel_leg_planner.learn.rewards import episode
 from wheel_leg_planner.learn.scenes import Scene, draw_scene
+from wheel_leg_planner.onboard.scout import Scout
 from wheel_leg_planner.policy import MODELS
+from wheel_leg_planner.robot import stance_height
 from wheel_leg_planner.sim.lidar import RAYS, scan
 from wheel_leg_planner.sim.rollout import STEPS_PER_TICK, Outcome
 from wheel_leg_planner.sim.simulator import Simulator
 from wheel_leg_planner.sim.task import COURSE
 
-SEED = 9001
+SEED = 9002
 LAPS = 20
+DENSE_POINTS = 131_072  # a scan of a 128-beam LiDAR
+SENT_POINTS = 30_000  # of a 16-beam one; Fast DDS's default buffers lose best-effort clouds of megabytes
+DENSE_SAMPLES = 10_000
+RECIPE = Recipe(lidar_share=0, large_share=0, untidy_share=0)
 
 
 def rows() -> Iterator[Row]:
     """Yield the timings."""
-    planner, random = Planner(), np.random.default_rng(SEED)
-    recipe = Recipe(lidar_share=0, large_share=0, untidy_share=0)
-    scenes = [draw_scene(planner.robot, recipe, random, kind) for _ in range(30) for kind in KINDS]
+    planner = Planner()
+    scenes = _scenes(planner, 30)
+    clouds = _clouds(planner, scenes[0])
     yield from _planning(planner, scenes)
-    yield _episodes(planner, recipe, scenes[:30])
-    yield _mapping(planner, scenes[0])
-    yield from _commands()
-    with optional("wheel-leg-plan over ROS"):
-        service = require("priorplan_msgs.srv").PlanCrossing
-        requests = [_request(service, scene) for scene in scenes[:12]]
-        seconds = service_seconds(
-            "wheel_leg_planner.nodes.keyframe_planner", service, "plan_crossing", requests
-        )
-        yield Row("wheel-leg-plan", "ros", "12 obstacles", seconds)
+    yield _episodes(planner, RECIPE, scenes[:30])
+    yield from _mapping(planner, clouds)
+    yield from _courses(planner)
+    with optional("wheel-leg over ROS"):
+        yield from service_rows()
+        yield from _detection(clouds)
+
+
+def service_rows() -> Iterator[Row]:
+    """Yield `plan_crossing`'s round trips, each beside the same plans in this process."""
+    service, planner = require("priorplan_msgs.srv").PlanCrossing, Planner()
+    scenes = _scenes(planner, 4)
+    with ros_graph() as graph:
+        graph.start("wheel_leg_planner.nodes.keyframe_planner")
+
+        def call(case: tuple[Scene, Any]) -> None:
+            reply = graph.call(service, "plan_crossing", case[1])
+            assert reply.success, reply.reason
+
+        for what, chosen in [
+            ("12 obstacles", scenes),
+            (f"{DENSE_SAMPLES:,} samples", [*map(_dense, scenes)]),
+        ]:
+            cases = [(scene, _request(service, scene)) for scene in chosen]
+            ours, direct = interleaved([call, lambda case: _plan(planner, case[0])], cases, 10, batch=12)
+            yield Row("wheel-leg-plan", "ros", what, ours, "in-process", direct)
+
+
+def write_laps(file: Path, laps: int) -> Path:
+    """Write a terrain that repeats the demo course."""
+    lap = load_terrain(data_path(COURSE))
+    table = [np.column_stack([lap.x + k * (np.ptp(lap.x) + 0.25), *lap.height]) for k in range(laps)]
+    np.savetxt(file, np.concatenate(table), "%.4f", ",", header="x,left,right", comments="")
+    return file
+
+
+def _scenes(planner: Planner, each: int) -> list[Scene]:
+    random = np.random.default_rng(SEED)
+    return [draw_scene(planner.robot, RECIPE, random, kind) for _ in range(each) for kind in KINDS]
+
+
+def _dense(scene: Scene) -> Scene:
+    world = scene.case.world
+    x = np.linspace(world.terrain.x[0], world.terrain.x[-1], DENSE_SAMPLES)
+    terrain = Profile(x, np.array([np.interp(x, world.terrain.x, side) for side in world.terrain.height]))
+    return scene._replace(case=scene.case._replace(world=world._replace(terrain=terrain)))
 
 
 def _plan(planner: Planner, scene: Scene) -> Any:
@@ -70,6 +114,8 @@ def _planning(planner: Planner, scenes: list[Scene]) -> Iterator[Row]:
     ours, optimised, bare = interleaved(contenders, scenes, batch=30)
     yield Row("wheel-leg-plan", "python", what, ours, "optimizer", optimised)
     yield Row("wheel-leg-plan", "python", what, ours, "bare-network", bare)
+    (dense,) = interleaved(contenders[:1], [*map(_dense, scenes)])
+    yield Row("wheel-leg-plan", "python", f"{DENSE_SAMPLES:,} samples", dense)
 
     trajectory, command = _plan(planner, scenes[0]).trajectory, first_command(scenes[0].ends.start_angles)
     states = [State(x=x) for x in np.linspace(trajectory.first_x, scenes[0].ends.target_x, 300).tolist()]
@@ -95,36 +141,55 @@ def _episodes(planner: Planner, recipe: Recipe, scenes: list[Scene]) -> Row:
     return Row("wheel-leg-episode", "python", f"{len(cases)} crossings", ours, "bare-mujoco", bare)
 
 
-def _mapping(planner: Planner, scene: Scene) -> Row:
-    simulator, heightmap = Simulator(planner.robot), Heightmap(planner.robot)
+def _clouds(planner: Planner, scene: Scene) -> dict[str, Any]:
+    simulator, random = Simulator(planner.robot), np.random.default_rng(SEED)
     simulator.reset(scene.case.world)
-    random, pose = np.random.default_rng(SEED), Pose(simulator.data.qpos[:3], np.zeros(3))
-
-    def update(cloud: Any) -> None:
-        heightmap.add(cloud, pose, 0.0)
-        heightmap.profile(0.0)
-
-    (seconds,) = interleaved([update], [scan(simulator, random) for _ in range(30)])
-    return Row("wheel-leg-heightmap", "python", f"{RAYS} rays", seconds)
+    dense = np.concatenate([scan(simulator, random) for _ in range(2 * DENSE_POINTS // RAYS)])[:DENSE_POINTS]
+    return {f"{RAYS:,} rays": scan(simulator, random), f"{len(dense):,} points": dense}
 
 
-def _commands() -> Iterator[Row]:
-    course = data_path(COURSE)
-    for name in ("plan", "cross"):
-        yield Row(
-            f"wheel-leg-{name}", "cli", "3 obstacles", command_seconds("wheel-leg", name, "--terrain", course)
-        )
-    lap = load_terrain(course)
-    table = [np.column_stack([lap.x + k * (np.ptp(lap.x) + 0.25), *lap.height]) for k in range(LAPS)]
+def _mapping(planner: Planner, clouds: dict[str, Any]) -> Iterator[Row]:
+    scout = Scout(planner.robot)
+    scout.move(Pose(np.array([0, 0, stance_height(planner.robot)]), np.zeros(3)), 0.0)
+    for what, cloud in clouds.items():
+        (seconds,) = interleaved([lambda points: (scout.add(points, 0.0), scout.outlook())], [cloud], 30)
+        yield Row("wheel-leg-detect", "python", what, seconds)
+
+
+def _detection(clouds: dict[str, Any]) -> Iterator[Row]:
+    """From publishing a cloud to hearing of the obstacle in it."""
+    build, ahead = require("priorplan_core.ros.messages"), require("priorplan_msgs.msg").GroundAhead
+    odometry = build.odometry_message("odom", "base_link", 1.0, np.eye(4), np.zeros(3), np.zeros(3))
+    parts = [cloud[:SENT_POINTS] for cloud in clouds.values()]
+    messages = {f"{len(part):,} points": build.cloud_message("base_link", part, 1.0) for part in parts}
+    with ros_graph() as graph:
+        graph.start("wheel_leg_planner.nodes.obstacle_detector")
+        answers, first = graph.record(ahead, "obstacle"), next(iter(messages.values()))
+        odom = graph.node.create_publisher(type(odometry), "odom", 1)
+        points = graph.node.create_publisher(type(first), "points", 1)
+
+        def detect(cloud: Any) -> None:
+            answers.clear()
+            points.publish(cloud)
+            graph.spin_until(lambda: bool(answers), "the cloud was lost", 5.0)
+
+        greeting = graph.node.create_timer(0.2, lambda: (odom.publish(odometry), points.publish(first)))
+        graph.spin_until(lambda: bool(answers), "the detector never answered")
+        greeting.cancel()
+        for what, message in messages.items():
+            yield Row("wheel-leg-detect", "ros", what, interleaved([detect], [message], 20)[0])
+
+
+def _courses(planner: Planner) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "long.csv")
-        np.savetxt(file, np.concatenate(table), "%.4f", ",", header="x,left,right", comments="")
-        yield Row(
-            "wheel-leg-cross",
-            "cli",
-            f"{3 * LAPS} obstacles",
-            command_seconds("wheel-leg", "cross", "--terrain", file),
-        )
+        for laps in (1, LAPS):
+            file, what = write_laps(Path(folder, "laps.csv"), laps), f"{3 * laps} obstacles"
+            contenders = [planner.plan_course, lambda terrain: cross(terrain, planner)]
+            times = interleaved(contenders, [load_terrain(file)])
+            for name, seconds in zip(("plan", "cross"), times, strict=True):
+                yield Row(f"wheel-leg-{name}", "python", what, seconds)
+                process = command_seconds("wheel-leg", name, "--terrain", file, repeats=1)
+                yield Row(f"wheel-leg-{name}", "cli", what, process)
 
 
 def _request(service: Any, scene: Scene) -> Any:

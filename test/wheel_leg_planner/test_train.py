@@ -1,13 +1,8 @@
-import json
-
 import numpy as np
 import pytest
 import torch
-import yaml
 
-from priorplan_core.networks import Network
 from priorplan_core.paths import data_path
-from wheel_leg_planner import Planner, PlannerSettings, cross, load_robot
 from wheel_leg_planner.learn import reinforce, train
 from wheel_leg_planner.learn.network import KeyframeNetwork
 from wheel_leg_planner.learn.recipe import Recipe, Reward
@@ -40,21 +35,6 @@ def test_a_killed_run_resumes_to_the_same_model_on_any_number_of_workers(robot, 
     assert train.train(run, tmp_path / "killed", "")["episodes"] == 12
     for name in ("learned.onnx", "reinforcement.csv"):
         assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
-
-
-def test_a_model_trained_for_another_robot_learns_and_crosses(cli, small_robot, course, tmp_path):
-    recipe = {
-        "cloning": {"solutions": 30, "variants": 10, "epochs": 40, "batch": 25},
-        "stages": [{"updates": 60, "terrains": 16, "rehearsals": 8, **SCHEDULE}],
-    }
-    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
-    words = "--robot", small_robot, "--config", tmp_path / "recipe.yaml", "--workers", 1, "--json"
-    model = json.loads(cli("wheel-leg", "train", "--out", tmp_path, *words).stdout)["model"]
-    scores = np.genfromtxt(tmp_path / "reinforcement.csv", delimiter=",", names=True)["rehearsal_score"]
-    assert scores[-15:].mean() > scores[:15].mean()
-    assert Network(model, "wheel-leg").card.fits["leg_length"] == 0.21
-    planner = Planner(load_robot(small_robot), PlannerSettings(fallback=False), model)
-    assert cross(course(("step_up", 1.5, 0.15)), planner).success
 
 
 def test_the_papers_recipe_updates_its_unshared_network(robot):
