@@ -58,6 +58,7 @@ _NAMES_IN = {
     "settings": "PlannerSettings",
     "timing": "Trajectory",
 }
-__getattr__ = lazy_names(
-    __name__, {name: module for module, names in _NAMES_IN.items() for name in names.split()}
-)
+if not TYPE_CHECKING:  # which would take any misspelt name for one of these
+    __getattr__ = lazy_names(
+        __name__, {name: module for module, names in _NAMES_IN.items() for name in names.split()}
+    )

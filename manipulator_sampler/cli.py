@@ -21,9 +21,9 @@ from priorplan_core.command import (
     new_app,
     report,
     tracked,
-    without_pyplot,
 )
 from priorplan_core.errors import InputError, shown
+from priorplan_core.startup import without_pyplot
 
 if TYPE_CHECKING:
     from manipulator_sampler.motion import Motion

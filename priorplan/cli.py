@@ -1,26 +1,18 @@
 """The `priorplan` command."""
 
-import atexit
-import gc
 from pathlib import Path
 
 from manipulator_sampler.cli import app as arm
 from priorplan_core.command import Json, OutDir, Seed, Workers, command, new_app, report
+from priorplan_core.startup import collect_rarely
 from usv_dwa.cli import app as usv
 from wheel_leg_planner.cli import app as wheel_leg
 
 app = new_app("Learned motion planners for ROS 2: a model proposes, a classical method checks.")
+app.callback()(collect_rarely)
 app.add_typer(wheel_leg, name="wheel-leg")
 app.add_typer(arm, name="arm")
 app.add_typer(usv, name="usv")
-
-
-@app.callback()
-def _quick_start_and_exit() -> None:
-    # Imports make 170,000 objects and no garbage. Searching all of them for it, several times on the way
-    # and again at the exit, would take a fifth of a short command.
-    gc.set_threshold(*gc.get_threshold()[:2], 200)
-    atexit.register(gc.freeze)
 
 
 @app.command()

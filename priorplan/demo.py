@@ -21,7 +21,9 @@ class Shown(NamedTuple):
 def run_demos(folder: Path, seed: int, workers: int | None) -> dict[str, Shown]:
     """Run the three tasks and write their pictures and replays into `folder`."""
     jobs = [(package, folder.absolute() / f"{name}.png", seed) for name, package in PACKAGES.items()]
-    outcomes = run_jobs(_run, jobs, min(worker_count(workers), len(jobs)))
+    # On two cores, three processes finish sooner than two, of which one would compile two systems.
+    count = workers or (len(jobs) if worker_count(None) > 1 else 1)
+    outcomes = run_jobs(_run, jobs, min(count, len(jobs)))
     return {
         name: Shown(*outcome, folder / f"{name}.png", folder / f"{name}.html")
         for name, outcome in zip(PACKAGES, outcomes, strict=True)

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any, ParamSpec, TypeVar
 
 import typer
@@ -37,18 +36,6 @@ Replay = Annotated[
     Path | None, typer.Option("--replay", metavar="FILE.html", help="Write a 3-D replay that opens offline.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-
-
-@contextmanager
-def without_pyplot() -> Iterator[None]:
-    """Give an empty pyplot to a library that imports it within the block, for charts that we never use."""
-    names = () if "matplotlib" in sys.modules else ("matplotlib", "matplotlib.pyplot")
-    sys.modules.update({name: ModuleType(name) for name in names})
-    try:
-        yield
-    finally:
-        for name in names:
-            del sys.modules[name]
 
 
 def new_app(description: str) -> typer.Typer:

@@ -15,6 +15,7 @@ from joblib.externals.loky import get_reusable_executor
 
 from priorplan_core.cluster import Cluster, connected, stored_on_worker
 from priorplan_core.files import FilePath, read_bytes
+from priorplan_core.startup import collect_rarely
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -83,7 +84,9 @@ def run_jobs(
             yield from _in_order(partial(pool.submit, function), jobs, window)
     else:
         # Not joblib's Parallel, which polls for results every 10 ms: a whole training update can take 30.
-        processes = get_reusable_executor(count, timeout=IDLE_TIMEOUT, env=_ONE_THREAD)
+        processes = get_reusable_executor(
+            count, timeout=IDLE_TIMEOUT, initializer=collect_rarely, env=_ONE_THREAD
+        )
         try:
             yield from _in_order(partial(processes.submit, function), jobs, window)
         except (Exception, KeyboardInterrupt):

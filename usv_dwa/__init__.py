@@ -39,19 +39,20 @@ __all__ = [
     "simulate",
 ]
 
-__getattr__ = lazy_names(
-    __name__,
-    {
-        **dict.fromkeys(("load_route", "load_scenario"), "formats.scenarios"),
-        **dict.fromkeys(("Command", "OtherShip", "Planner"), "planner"),
-        **dict.fromkeys(("PlannerSettings", "RunSettings"), "settings"),
-        **dict.fromkeys(("Run", "simulate"), "sim.voyage"),
-        **dict.fromkeys(("Land", "Scenario", "ShipTrack"), "sim.world"),
-        **dict.fromkeys(("Vessel", "load_vessel"), "vessel"),
-        "Motion": "dwa.state",
-        "Raster": "raster",
-        "Route": "route",
-        "Scan": "scan",
-        "load_policy": "policy",
-    },
-)
+if not TYPE_CHECKING:  # which would take any misspelt name for one of these
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            **dict.fromkeys(("load_route", "load_scenario"), "formats.scenarios"),
+            **dict.fromkeys(("Command", "OtherShip", "Planner"), "planner"),
+            **dict.fromkeys(("PlannerSettings", "RunSettings"), "settings"),
+            **dict.fromkeys(("Run", "simulate"), "sim.voyage"),
+            **dict.fromkeys(("Land", "Scenario", "ShipTrack"), "sim.world"),
+            **dict.fromkeys(("Vessel", "load_vessel"), "vessel"),
+            "Motion": "dwa.state",
+            "Raster": "raster",
+            "Route": "route",
+            "Scan": "scan",
+            "load_policy": "policy",
+        },
+    )

@@ -34,18 +34,19 @@ __all__ = [
     "load_terrain",
 ]
 
-__getattr__ = lazy_names(
-    __name__,
-    {
-        **dict.fromkeys(("control_tick", "first_command"), "controller"),
-        **dict.fromkeys(("GridSettings", "load_terrain"), "formats.terrain"),
-        **dict.fromkeys(("Plan", "Planner"), "planner"),
-        **dict.fromkeys(("Robot", "State"), "robot"),
-        **dict.fromkeys(("Crossing", "cross"), "sim.course"),
-        "Heightmap": "heightmap",
-        "Pose": "path",
-        "load_robot": "formats.urdf",
-        "Profile": "ground",
-        "PlannerSettings": "settings",
-    },
-)
+if not TYPE_CHECKING:  # which would take any misspelt name for one of these
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            **dict.fromkeys(("control_tick", "first_command"), "controller"),
+            **dict.fromkeys(("GridSettings", "load_terrain"), "formats.terrain"),
+            **dict.fromkeys(("Plan", "Planner"), "planner"),
+            **dict.fromkeys(("Robot", "State"), "robot"),
+            **dict.fromkeys(("Crossing", "cross"), "sim.course"),
+            "Heightmap": "heightmap",
+            "Pose": "path",
+            "load_robot": "formats.urdf",
+            "Profile": "ground",
+            "PlannerSettings": "settings",
+        },
+    )
