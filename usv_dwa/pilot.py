@@ -67,6 +67,7 @@ class Pilot:
         self.status, self.reason = "idle", ""
         self._taken: Order | None = None
         self._map: Raster | None = None
+        self._route_is_checked = False  # against the map
         self._lock = RLock()
         self.forget()
 
@@ -103,7 +104,7 @@ class Pilot:
 
     def set_map(self, raster: Raster) -> None:
         """Take in the chart of fixed land. Waypoints on it are passed by."""
-        self._map = raster
+        self._map, self._route_is_checked = raster, False
         self.planner.set_chart(raster, "map")
 
     def track(self, ships: Sequence[OtherShip], ids: Sequence[int], time: float) -> None:
@@ -155,6 +156,8 @@ class Pilot:
             motion, boat = self.motion_at(time), self.planner.vessel
             if self.order is not None and self.order is not self._taken:
                 self._take(self.order, motion)
+            if self.order and self.route and not self._route_is_checked:
+                self._lay(self.route)
             if self.order is None:
                 return Command(0.0, 0.0, self.status, self.reason)
             command = self.planner.plan(motion, self._points, self.ships_at(time))
@@ -169,9 +172,12 @@ class Pilot:
         if self._taken is None or not order.join:
             self.planner.restart()
         self._taken, self.route = order, order.route_from(motion, self.planner.vessel.length)
-        on_land = self._map.covers(self.route.points) if self._map else None
+        self._route_is_checked = False
+
+    def _lay(self, route: Route) -> None:
+        on_land, self._route_is_checked = self._map.covers(route.points) if self._map else None, True
         if on_land is not None and on_land[-1]:
-            x, y = order.goal
+            x, y = route.points[-1]
             self.end("no_way", f"no way through: the map has land at the goal ({x:.2f}, {y:.2f})")
         else:
-            self.planner.set_route(self.route, on_land)
+            self.planner.set_route(route, on_land)

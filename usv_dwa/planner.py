@@ -75,6 +75,7 @@ class Planner:
         self.helm.evasion.checked_at = -math.inf
         self._table, self._observation = self.helm.table, self.helm.observation
         self._route: Route | None = None
+        self._waived: Bools = np.zeros(0, bool)
         self._cycles, self._joining = 0, False
         self._goal_before: tuple[Floats, float] | None = None
         self.waypoints: Waypoints = ()
@@ -99,13 +100,16 @@ class Planner:
         from its start if the boat is nowhere near it.
         """
         old, progress = self._route, self.helm.progress
-        if old is not None and not self._joining and not np.array_equal(old.points, route.points):
-            self._goal_before = old.points[-1], self.waypoints[-1].along - progress.gained_along
-            self._joining = True
-        if old is not None and math.dist(old.points[0], route.points[0]) > self._boat.length:
-            progress.along = 0.0  # it was measured from another start
-        self._route, self._joining = route, self._joining or old is None
-        self.waypoints = route.as_waypoints(self._boat, waived)
+        waived = np.zeros(len(route.points), bool) if waived is None else waived
+        if old is None or not (
+            np.array_equal(old.points, route.points) and np.array_equal(self._waived, waived)
+        ):
+            if old is not None and not self._joining:
+                self._goal_before = old.points[-1], self.waypoints[-1].along - progress.gained_along
+            if old is not None and math.dist(old.points[0], route.points[0]) > self._boat.length:
+                progress.along = 0.0  # it was measured from another start
+            self.waypoints, self._joining = route.as_waypoints(self._boat, waived), True
+        self._route, self._waived = route, waived.copy()
         self.set_speed_limit(self._speed_cap)
 
     def set_speed_limit(self, speed: float) -> None:

@@ -66,7 +66,7 @@ class Raster(NamedTuple):
         )
         corner = low * self.resolution @ self._rotation() + self.origin[:2]
         window = self.blocked[low[1] : high[1], low[0] : high[0]]
-        edges = self._replace(blocked=window, origin=(*corner, self.origin[2])).edges()
+        edges = self._replace(blocked=window, origin=(corner[0], corner[1], self.origin[2])).edges()
         starts, runs = edges[:, :2], edges[:, 2:] - edges[:, :2]
         counts = np.ceil(np.hypot(*runs.T) / spacing).astype(int) + 1
         edge = np.repeat(np.arange(len(edges)), counts)

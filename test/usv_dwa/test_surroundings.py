@@ -97,6 +97,14 @@ def test_it_rounds_charted_land_that_no_scan_shows(voyage, patrol, footprints):
     assert shapely.distance(rectangles, island).min() > 0.1 * patrol.length
 
 
+def test_a_waypoint_is_passed_by_once_a_map_shows_it_on_land(voyage):
+    trip = voyage([(0, 0), (170, 0), (170, 140)])
+    trip.sail(2.0)
+    trip.pilot.set_map(grid(shapely.box(120, -150, 350, 50)))
+    assert len(trip.sail()) < 50 / trip.STEP
+    assert trip.pilot.status == "arrived"
+
+
 def test_a_new_costmap_erases_only_what_it_covers_and_no_other_chart_has():
     near, far, fixed = shapely.box(30, -5, 40, 5), shapely.box(150, -5, 160, 5), shapely.box(30, 20, 40, 30)
     planner = Planner()

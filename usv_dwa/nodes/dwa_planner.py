@@ -9,6 +9,7 @@ from visualization_msgs.msg import MarkerArray
 from priorplan_core.errors import InputError
 from priorplan_core.ros.lazy import LazyPublisher
 from priorplan_core.ros.node import run_node
+from priorplan_core.ros.parameters import SOURCE
 from usv_dwa.nav2_goal import GoalSettings
 from usv_dwa.nodes.controller import Controller
 from usv_dwa.nodes.orders import Orders
@@ -35,7 +36,7 @@ class DwaPlanner(Controller):
 
             FollowPathServer(self, goal_settings)
         elif self.role.nav2:
-            raise InputError("needs the package nav2_msgs, which is not installed", "parameters", "nav2")
+            raise InputError("needs the package nav2_msgs, which is not installed", SOURCE, "nav2")
         self._markers = LazyPublisher(self, MarkerArray, "markers", PICTURE_PERIOD)
         self._markers.offer(self._picture)
 

@@ -14,11 +14,13 @@ from sensor_msgs.msg import LaserScan, NavSatFix
 from visualization_msgs.msg import MarkerArray
 
 from priorplan_core.arrays import Floats
+from priorplan_core.errors import InputError
 from priorplan_core.ros import qos
 from priorplan_core.ros.bridge import SimulatorBridge
 from priorplan_core.ros.geometry import planar_pose, read_vector
 from priorplan_core.ros.lazy import LazyPublisher
 from priorplan_core.ros.messages import header, odometry_message, path_message
+from priorplan_core.ros.parameters import SOURCE
 from priorplan_core.ros.transforms import Broadcaster
 from priorplan_core.settings import Settings
 from usv_dwa.dwa.state import Motion
@@ -50,6 +52,10 @@ class SimulatedBoat:
         self.boat = boat = node.declare_settings(BoatSettings)
         world = node.declare_settings(WorldSettings)
         self.vessel, self.settings = load_vessel(boat.vessel), node.declare_settings(RunSettings)
+        if world.map_file and not (boat.route_file or world.traffic_file):
+            raise InputError(
+                "needs a route_file, on whose first waypoint the boat starts", SOURCE, "map_file"
+            )
         files = boat.route_file, world.map_file, world.traffic_file, world.traffic_case
         self.scenario, self._globe = (
             load_scenario(*files) if any(files) else (harbour_scenario(self.vessel), None)
