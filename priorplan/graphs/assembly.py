@@ -91,6 +91,7 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
         layers = [
             *stock,
             (EVERY_NODE, {"auto_enable": simulated, "wall_clock_stamps": not use_sim_time}),
+            (EVERY_NODE, gazebo.SHARED if options["sim"] == "gazebo" else {}),
             (node.executable, _given(node.defaults)),
             *(section for sections in users for section in sections),
             (node.executable, _given(node.parameters)),

@@ -8,6 +8,7 @@ ARGUMENTS = [
     Argument("gui", "With Gazebo, open its window.", "false", BOOLEAN),
     Argument("world", "With Gazebo, your own copy of the world's SDF file; unset, the shipped one."),
 ]
+SHARED = {"timeout_scale": 5.0}  # without a graphics card, Gazebo is slower than real time
 
 
 def nodes(system: System, options: Options) -> list[Node]:
