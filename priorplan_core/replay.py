@@ -26,7 +26,7 @@ MAX_LINE_POINTS, MAX_DOTS = 20_000, 200_000
 _WORLD = "/world"
 _RANGE = 4.0  # from the camera to its focus, in the viewer's units
 _CAPTION = """<div id="caption" style="position:fixed;top:14px;right:14px;z-index:1;max-width:55%;
-padding:8px 14px;border-radius:6px;background:#ffffffd9;color:#30343b;font:14px/1.45 sans-serif;
+padding:8px 14px;border-radius:6px;background:#ffffffd9;color:#30343b;font:13px/1.4 sans-serif;
 pointer-events:none"><b>{title}</b><br>{caption}<br><small>{hint}</small></div>"""
 _HINT = "Drag to look round, scroll to zoom, space to pause."
 

@@ -101,7 +101,7 @@ def poses(
 
 
 def walls(starts: Floats, ends: Floats, sweep: ArrayLike) -> Floats:
-    """Return the triangles that edges from `starts` to `ends` (n, 3) cover when moved by `sweep` (3,)."""
+    """Return the triangles that edges from `starts` to `ends` (n, 3) cover when moved by `sweep` (..., 3)."""
     offset = np.asarray(sweep, float)
     far_starts, far_ends = starts + offset, ends + offset
     return np.concatenate(

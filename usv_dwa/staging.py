@@ -13,7 +13,6 @@ from priorplan_core.staging import (
     Body,
     Clock,
     Floor,
-    Line,
     Stage,
     Surface,
     block,
@@ -55,25 +54,32 @@ def stage_run(scenario: Scenario, vessel: Vessel, run: Run) -> Stage:
     wake = shapely.simplify(
         shapely.linestrings(track[[0, *range(len(track))], 1:3]), length / 100, preserve_topology=False
     )
+    bodies += [
+        Body("route", [(_ribbon(scenario.route.points, distance / 400, afloat), DARK)]),
+        Body("track", [(_ribbon(shapely.get_coordinates(wake), distance / 300, 2 * afloat), WHITE)]),
+    ]
     outcome = f"Arrived in {run.time:,.0f} s" if run.success else f"Stopped: {run.reason}"
     return Stage(
         f"Boat: {vessel.name}",
-        f"{outcome}; {run.mean_cross_track:.3g} m from the route (dark) on average.",
+        f"{outcome}; {run.mean_cross_track:.3g} m from the dark route on average.",
         clock,
         focus=places,
         eye=distance * np.array([0.88 * math.cos(bearing), 0.88 * math.sin(bearing), 0.47]),
         floor=Floor(0.0, distance / 10, WATER, RIPPLES),
         bodies=bodies,
-        lines=[
-            Line("route", _at(scenario.route.points, afloat), DARK),
-            Line("track", _at(shapely.get_coordinates(wake), 2 * afloat), WHITE),
-        ],
     )
 
 
 def _at(points: Floats, height: float) -> Floats:
     """Return points (..., 2) at a height [m]."""
     return np.insert(points, 2, height, axis=-1)
+
+
+def _ribbon(points: Floats, half_width: float, height: float) -> Floats:
+    """Return a level strip along (n, 2) points. The viewer's own lines break up on the water."""
+    steps = np.diff(points, axis=0)
+    aside = half_width * steps[:, ::-1] * (-1, 1) / np.hypot(*steps.T)[:, None].clip(min=1e-9)
+    return walls(_at(points[:-1] - aside, height), _at(points[1:] - aside, height), _at(2 * aside, 0))
 
 
 def _boat(length: float, beam: float, colour: str) -> list[Surface]:
