@@ -49,6 +49,7 @@ class ConstantWeights(Settings):
     """The weights file of `fixed`, `a`, `b1` or `b2`."""
 
     format_version: int = Field(1, ge=1, le=1)
+    method: Method | None = Field(None, description="what they were searched for; unset, any method")
     heading: float = _weight("heading", "alpha")
     clearance: float = _weight("clearance", "beta")
     velocity: float = _weight("velocity", "gamma")
@@ -115,4 +116,7 @@ def load_policy(method: Method = "learned", model: FilePath | None = None) -> Po
         return NetworkPolicy(method, path)
     if path.suffix.lower() == ".onnx":
         raise InputError(f"--method {method} has constant weights; give it a YAML file, not a network", path)
-    return Policy(method, Weights(**ConstantWeights.load(path).model_dump(exclude={"format_version"})))
+    constants = ConstantWeights.load(path)
+    if constants.method not in (None, method):
+        raise InputError(f"holds weights for --method {constants.method}, not for {method}", path)
+    return Policy(method, Weights(**constants.model_dump(include=set(Weights._fields))))

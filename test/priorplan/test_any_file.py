@@ -222,7 +222,7 @@ SAMPLES = {
     "vessel.yaml": (data_path("config/usv/otter.yaml"), lambda path: [load_vessel(path).length]),
     "weights.yaml": (
         MODELS / "fixed.yaml",
-        lambda path: list(ConstantWeights.load(path).model_dump().values()),
+        lambda path: list(ConstantWeights.load(path).model_dump(exclude={"method"}).values()),
     ),
     "model.onnx": (MODELS / "paper.onnx", lambda path: [Network(path, "usv").card.format_version]),
     "t.csv": ("x,left,right\n-1,0,0\n2,0,0\n2,0.2,0.2\n5,0.2,0.2\n", terrain_numbers),

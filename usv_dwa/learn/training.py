@@ -44,7 +44,7 @@ def train(
             constants[method], rewards = search_weights(
                 method, vessel, recipe, seed, checkpoint, workers, set_done
             )
-        values = ConstantWeights.parse(constants[method]._asdict()).model_dump()
+        values = ConstantWeights.parse({"method": method, **constants[method]._asdict()}).model_dump()
         write_text(
             out / model_name(method), f"# Made by: {command}\n{yaml.safe_dump(values, sort_keys=False)}"
         )

@@ -1,5 +1,6 @@
 # Made by: priorplan usv train --out DIR --seed 0
 format_version: 1
+method: a
 heading: 1.0
 clearance: 0.919
 velocity: 4.653

@@ -1,5 +1,6 @@
 # Made by: priorplan usv train --out DIR --seed 0
 format_version: 1
+method: b1
 heading: 1.0
 clearance: 0.95
 velocity: 5.227

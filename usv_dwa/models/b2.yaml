@@ -1,5 +1,6 @@
 # Made by: priorplan usv train --out DIR --seed 0
 format_version: 1
+method: b2
 heading: 1.0
 clearance: 0.118
 velocity: 1.0

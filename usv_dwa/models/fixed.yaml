@@ -1,5 +1,6 @@
 # Made by: priorplan usv train --out DIR --seed 0
 format_version: 1
+method: fixed
 heading: 1.0
 clearance: 0.111
 velocity: 0.583
