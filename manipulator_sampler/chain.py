@@ -8,7 +8,7 @@ import numpy as np
 
 from manipulator_sampler.native.lanes import MAX_JOINTS
 from manipulator_sampler.robot import Mimic, Robot
-from priorplan_core.arrays import Bools, Floats, Ints
+from priorplan_core.arrays import Bools, Floats
 from priorplan_core.errors import InputError
 
 ENDLESS = 3 * math.pi  # a continuous joint's range, once whole turns are taken off its start
@@ -36,7 +36,7 @@ class Chain(NamedTuple):
     limits: list[list[float]]  # the same two by joint, for plain Python
     preferred: Floats  # (2, joints) the same within any soft limits, which only a start or goal may pass
     periodic: Bools  # (joints,) a whole turn changes nothing
-    continuous: Ints  # the periodic joints that have no limits
+    continuous: tuple[int, ...]  # the periodic joints that have no limits
     frames: tuple[MovingFrame, ...]
     links: Mapping[str, tuple[int, Floats]]  # each link's frame, and its pose (4, 4) there
 
@@ -74,11 +74,9 @@ def build_chain(robot: Robot, group: str, others: Mapping[str, float]) -> Chain:
         length = float(np.linalg.norm(origin[:3, 3])) + prismatic * travel
         links[joint.child] = len(frames), onto_axis.T
         frames.append(MovingFrame(parent, origin, variable, multiplier, offset, prismatic, length))
-    continuous = np.flatnonzero(periodic & [joint.kind == "continuous" for joint in joints])
-    variables, limits = (
-        {name: index for index, name in enumerate(names)},
-        np.column_stack([lower, upper]).tolist(),
-    )
+    continuous = tuple(np.flatnonzero(periodic & [joint.kind == "continuous" for joint in joints]).tolist())
+    variables = {name: index for index, name in enumerate(names)}
+    limits = np.column_stack([lower, upper]).tolist()
     return Chain(
         names, variables, lower, upper, limits, preferred, periodic, continuous, tuple(frames), links
     )

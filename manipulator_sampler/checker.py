@@ -118,8 +118,8 @@ class Checker:
         """Return the start and the free goals among the first candidates that have any, or set `reason`."""
         first_blocked = None
         for candidates in self._candidates:
-            ends = np.array([start, *candidates])
-            free = np.empty(len(ends), dtype=bool)
+            ends = np.array([start, *candidates], np.float64)
+            free = np.empty(len(ends), bool)
             if proof.mark_free(self.world, ends, free):
                 if not free[0]:
                     break
@@ -127,8 +127,8 @@ class Checker:
                     first_blocked = ends[1]
                 ends = ends[free]
             if len(ends) > 1:
-                return ends[: MAX_GOALS + 1]
-        ends = np.array([start])
+                return ends if len(ends) <= MAX_GOALS else ends[: MAX_GOALS + 1]
+        ends = np.array([start], np.float64)
         if trouble := self._trouble(ends[0]):
             self.reason = f"the start {trouble}"
         elif first_blocked is not None:

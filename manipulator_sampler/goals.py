@@ -20,11 +20,11 @@ QUIET_ROUNDS = 8  # of those, in which joints that do not move the link stay whe
 def start_of(chain: Chain, request: Request, notes: list[str]) -> tuple[Floats, list[float]]:
     """Return the whole turns (joints,) in the start's continuous joints, and the start without them."""
     try:
-        start = [float(request.start[name]) for name in chain.joint_names]
+        start = [*map(request.start.__getitem__, chain.joint_names)]
     except KeyError as error:
         raise InputError(f"gives no position for joint {error.args[0]!r}", "request", "start_state") from None
     turns = np.zeros(len(start))
-    for joint in chain.continuous.tolist():
+    for joint in chain.continuous:
         if math.isfinite(start[joint]):
             turns[joint] = math.tau * round(start[joint] / math.tau)
             start[joint] -= turns[joint]
@@ -81,7 +81,7 @@ def candidates(
         for reacher in reachers:
             if stopped():
                 return
-            found += reacher.solutions(np.array(start), random, centred, whole_group).tolist()
+            found += reacher.solutions(np.array(start, np.float64), random, centred, whole_group).tolist()
         yield sorted(found, key=lambda goal: math.dist(goal, start))
         found = []
 
@@ -101,13 +101,10 @@ def _joint_goal(
     robot: Robot, chain: Chain, request: Request, positions: Mapping[str, float], start: list[float]
 ) -> list[float]:
     """Return a joint goal, with each continuous joint going the short way round."""
-    goal = start.copy()
-    for name, position in positions.items():
-        if name in chain.variables:
-            goal[chain.variables[name]] = float(position)
+    goal = [*map(positions.get, chain.joint_names, start)]
     if not positions.keys() <= chain.variables.keys():
         _check_others(robot, chain, request, positions, goal)
-    for joint in chain.continuous.tolist():
+    for joint in chain.continuous:
         if math.isfinite(goal[joint]):
             goal[joint] = start[joint] + math.remainder(goal[joint] - start[joint], math.tau)
     return _limited(chain, goal, GOAL_TOLERANCE, "goal_constraints", [])

@@ -135,7 +135,7 @@ class LearnedSampler:
     def _decode(self, checker: Checker, views: Views, latents: Floats32) -> Floats | Floats32:
         """Return a path (draws, steps, joints) for each latent."""
         (paths,) = self.network(*views, latents)
-        return paths + checker.turns if len(checker.chain.continuous) else paths
+        return paths + checker.turns if checker.chain.continuous else paths
 
     def _try_network(self, moving_frames: int) -> None:
         """Run the network once: its first call is slow, and the kernels trust its metadata."""

@@ -22,7 +22,7 @@ from priorplan_core.errors import InputError
 from priorplan_core.files import FilePath
 
 AUTO_STRATEGY = "lsg-bs"
-AUTO_AFTER_WORK = 600  # of uniform search, which solves most problems sooner than a network answers
+AUTO_AFTER_WORK = 1500  # of uniform search, which solves most problems sooner than a network answers
 
 
 class Plan(NamedTuple):
@@ -66,7 +66,9 @@ class ArmPlanner:
         is_auto = settings.sampler == "auto"
         kind, _, options = (AUTO_STRATEGY if is_auto else settings.sampler).partition("-")
         noise = settings.noise if kind == "lsg" else 0.0
-        self._guidance = settings.bias, noise, "s" in options, "b" in options, AUTO_AFTER_WORK * is_auto
+        self._solver.guide = Guide(
+            settings.bias, noise, "s" in options, "b" in options, AUTO_AFTER_WORK * is_auto
+        )
         self._solver.search.focused = is_auto if settings.focus is None else settings.focus
         self._settings = settings
 
@@ -102,13 +104,15 @@ class ArmPlanner:
         deadline = time.perf_counter() + time_limit
         stopped = partial(is_over, deadline, cancel)
         checker = Checker(self.robot, model, scene, request, seed, stopped)
-        guide = self._guide(sampler, checker, seed)
+        if sampler is None or not sampler.fits(checker):
+            self._do_without_sampler(checker)
+            sampler = None
         if checker.reason:
             return _failure(
                 checker, "cancelled" if cancel and cancel.is_set() else checker.reason, began, "us"
             )
 
-        solver.begin(checker, seed, guide, cancel)
+        solver.begin(checker, seed, sampler, cancel)
         if not solver.solve(deadline):
             reason = "cancelled" if cancel and cancel.is_set() else f"no path was found in {time_limit:g} s"
             return _failure(checker, reason, began, self._strategy_used())
@@ -121,7 +125,7 @@ class ArmPlanner:
             lengths = solver.refine(min(deadline, time.perf_counter() + settings.refine))
             history += [(time.perf_counter() - began, length) for length in lengths]
             path, length = solver.best()
-        if len(checker.chain.continuous):
+        if checker.chain.continuous:
             path += checker.turns
         took, used, notes = time.perf_counter() - began, self._strategy_used(), tuple(checker.notes)
         return Plan(
@@ -132,15 +136,12 @@ class ArmPlanner:
         """Return the edges (n, 2, joints) of the last search's trees: the start's, then the goals'."""
         return self._solver.trees()
 
-    def _guide(self, sampler: Sampler | None, checker: Checker, seed: int) -> Guide | None:
-        if sampler is not None and sampler.fits(checker):
-            return Guide(sampler.batches(checker, seed), *self._guidance)
-        if (strategy := self._settings.sampler) in ("us", "auto"):
-            return None
-        raise InputError(
-            f"sampler {strategy!r} needs a model for the joints {', '.join(checker.joint_names)} of robot "
-            f"{self.robot.name!r}; make one with `arm train`, or use 'auto' or 'us'"
-        )
+    def _do_without_sampler(self, checker: Checker) -> None:
+        if (strategy := self._settings.sampler) not in ("us", "auto"):
+            raise InputError(
+                f"sampler {strategy!r} needs a model for the joints {', '.join(checker.joint_names)} of "
+                f"robot {self.robot.name!r}; make one with `arm train`, or use 'auto' or 'us'"
+            )
 
     def _strategy_used(self) -> str:
         if not self._solver.guided:

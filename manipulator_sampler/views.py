@@ -12,8 +12,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from pydantic import BaseModel, Field
 
+from manipulator_sampler.collision.boxes import find_nearby
 from manipulator_sampler.collision.kinematics import place_frames
-from manipulator_sampler.collision.obstacles import find_nearby, offset_from
+from manipulator_sampler.collision.obstacles import offset_from
 from manipulator_sampler.collision.tables import World
 from manipulator_sampler.hand import Hand
 from manipulator_sampler.native.lanes import WIDTH, Lanes, lane_numbers, maximum, minimum, spread, sqrt
@@ -149,7 +150,7 @@ def _write(row: Floats32, first: int, vector: Vec) -> None:
 
 @kernel
 def _look(world: World, eye: _Eye, start: Floats, goal: Floats, grids: Floats32, postures: Floats32) -> None:
-    views, joints, work = len(grids), len(start), world.work
+    views, joints = len(grids), len(start)
     for joint in range(joints):
         world.positions[joint] = start[joint] + (goal[joint] - start[joint]) / (views - 1) * lane_numbers()
     place_frames(world)
@@ -174,4 +175,3 @@ def _look(world: World, eye: _Eye, start: Floats, goal: Floats, grids: Floats32,
             _write(
                 row, 2 * joints + 6 * frame + 3, unrotate(hand, cross(axis, hand.origin - origin)) * per_metre
             )
-    world.work = work  # looking is no part of the search's effort

@@ -15,6 +15,7 @@ from manipulator_sampler.native.vectors import Vec, placement
 from priorplan_core.arrays import Floats
 
 FLOAT32_ROUNDING = 2.0**-24
+LONG_LINK = 0.2  # of the arm's span
 
 
 class Placed(NamedTuple):
@@ -136,6 +137,7 @@ def assemble(
         balls = _appended(ball_rows, [Ball(Vec(*ball[:3]), *ball[3:]) for ball in part.balls.tolist()])
         part_rows.append((part.geometry.solid.address, placement(part.pose), part.bound, balls))
     reach = reach_from_root(chain, parts)
+    wrist, span = _spine(chain, clusters[0]) if clusters else (0, 0.0)
     return Arm(
         joint_count=len(chain.joint_names),
         frames=Table.of(Frame, [_frame_row(frame) for frame in chain.frames]),
@@ -152,9 +154,18 @@ def assemble(
         pairings=Table.of(Pairing, pairings),
         moving_pairings=sum(pairing.frame != pairing.other_frame for pairing in pairings),
         pairing_count=len(pairings),
+        wrist=wrist,
+        span=span,
         reach=1.01 * reach,
         slack=slack(chain, reach),
     )
+
+
+def _spine(chain: Chain, tip: Cluster) -> tuple[int, float]:
+    """Return `Arm.wrist` and `Arm.span`."""
+    lengths = {frame: chain.frames[frame].length for frame in chain.lineage(tip.frame)[1:]}
+    span = sum(lengths.values()) + math.hypot(*tip.bound.centre)
+    return max((frame for frame, length in lengths.items() if length > LONG_LINK * span), default=0), span
 
 
 def _appended(table: list[Any], rows: Sequence[Any]) -> Span:

@@ -135,7 +135,7 @@ def _grown(simplex: _Simplex, new: Vec) -> _Simplex:
     return _nearer(_on_face(new, a, b), _nearer(_on_face(new, b, c), _on_face(new, c, a)))
 
 
-@inline
+@subkernel
 def _separating(world: World, meeting: Meeting, pieces: Pair, margin: float, guess: Vec) -> tuple[bool, Vec]:
     """Look by GJK for a direction along which two pieces are over `margin` apart.
 
@@ -154,6 +154,13 @@ def _separating(world: World, meeting: Meeting, pieces: Pair, margin: float, gue
             break
         normal = simplex.nearest * (1 / gap)
     return False, guess
+
+
+@inline
+def hulls_apart(world: World, meeting: Meeting, margin: float, guess: Vec) -> bool:
+    """Tell whether the hulls of two solids stay over `margin` apart."""
+    margin += meeting.solid.rounding + meeting.other.rounding
+    return _separating(world, meeting, Pair(0, 0), margin, guess)[0]
 
 
 @subkernel

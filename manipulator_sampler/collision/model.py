@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -44,17 +45,18 @@ class Model:
             rows = [index for index, part in enumerate(self.parts) if part.body in pair]
             (name,) = pair - own
             self._may_touch.setdefault(name, []).extend(rows)
+        self._most_bodies = 0
         self._plain = not self._may_touch and not self._padding.any()
 
     def enter(self, scene: Scene, root_pose: Floats) -> None:
         """Put the arm into a scene that has the rules it was built for."""
         world, bodies = self.world, len(scene.obstacles) + len(scene.clouds)
-        cells = bodies * len(self.parts)
-        if cells > len(world.padding.array):
+        if bodies > self._most_bodies:
             make_room_for_bodies(world, bodies)
+            self._most_bodies = bodies
         world.body_count = bodies
         if not self._plain:
-            padding = world.padding.array[:cells].reshape(len(self.parts), bodies)
+            padding = world.padding.array[: bodies * len(self.parts)].reshape(len(self.parts), bodies)
             padding[:] = self._padding
             for index, name in enumerate(scene.body_names()):
                 if name in self._may_touch:
@@ -94,10 +96,14 @@ class Models:
         group = request.group or next(iter(self._outside))
         if group not in self._outside:
             raise InputError(unknown_name("group", group, self._outside), "request", "group_name")
-        others = {name: request.start.get(name, default) for name, default in self._outside[group].items()}
-        key = group, scene.rules, *others.values(), *map(_held_key, request.held)
+        outside = self._outside[group]
+        others = (*map(request.start.get, outside, outside.values()),)
+        key = group, scene.rules, others, request.held and (*map(_held_key, request.held),)
         return self._models.get(key) or _remember(
-            self._models, key, lambda: self._build(group, others, request.held, scene), KEPT
+            self._models,
+            key,
+            partial(self._build, group, dict(zip(outside, others, strict=True)), request.held, scene),
+            KEPT,
         )
 
     def _build(

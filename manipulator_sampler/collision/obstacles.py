@@ -1,21 +1,14 @@
-"""The scene's convex pieces: entering them, indexing them, and finding those near a ball."""
+"""The scene's convex pieces: entering them, and measuring to them."""
 
 import math
 
 import numpy as np
 
-from manipulator_sampler.collision.tables import BOX, CYLINDER, TRIANGLE, Boxes, Obstacle, Span, World
+from manipulator_sampler.collision.tables import BOX, CYLINDER, LEAF, TRIANGLE, Obstacle, World
 from manipulator_sampler.native.lanes import (
-    WIDTH,
-    Lanes,
     clamp,
-    first_lane,
-    greatest,
-    least,
-    less,
     maximum,
     minimum,
-    replaced,
     spread,
     sqrt,
     where_less,
@@ -29,14 +22,12 @@ from manipulator_sampler.native.vectors import (
     pick_less,
     pose_of,
     relative,
-    spread_point,
     vec_of,
 )
 from manipulator_sampler.shapes import Kind
 from priorplan_core.arrays import Floats, Ints
 from priorplan_core.kernel import inline, kernel, subkernel
 
-TOP_BOXES = 4  # rows of boxes that are scanned without a level above them
 ROUNDING = 16 * 2.0**-24  # of an obstacle's own coordinates, relative to their size
 
 
@@ -52,15 +43,14 @@ def _add(world: World, pose: Pose, size: Vec, rounding: float, kind: int, body: 
     away, radius = math.sqrt(dot(pose.origin, pose.origin)), extent(size, kind) + rounding
     if away - radius < world.arm.reach:
         rounding += ROUNDING * (away + radius)
-        world.obstacles[world.obstacle_count] = Obstacle(pose, size, rounding, kind, body)
+        world.obstacles[world.obstacle_count] = Obstacle(pose, size, rounding, kind, body, LEAF)
         world.obstacle_count += 1
 
 
-@kernel
-def set_primitives(world: World, rows: np.ndarray, root_pose: Floats) -> None:
-    """Replace the obstacles by the primitives in `rows` (SHAPE_ROW), moved to the root in float64."""
+@inline
+def add_primitives(world: World, rows: np.ndarray, root_pose: Floats) -> None:
+    """Enter the primitives in `rows` (SHAPE_ROW), moved to the root in float64."""
     root = pose_of(root_pose)
-    world.obstacle_count = 0
     for row in rows:
         pose, size = relative(root, pose_of(row["pose"])), vec_of(row["half_size"])
         if row["kind"] == Kind.SPHERE:
@@ -99,83 +89,6 @@ def add_mesh(world: World, vertices: Floats, faces: Ints, body: int) -> None:
 def _unit(vector: Vec, otherwise: Vec) -> Vec:
     length = math.sqrt(dot(vector, vector))
     return vector * (1 / length) if length > 1e-9 else otherwise
-
-
-@inline
-def _range_along(obstacle: Obstacle, x: float, y: float, z: float, origin: float) -> tuple[float, float]:
-    """Return an obstacle's range along the root axis that is (x, y, z) in the obstacle's frame."""
-    size = obstacle.size
-    if obstacle.kind == TRIANGLE:
-        second, third = size.x * x, size.y * x + size.z * y
-        low, high = min(0.0, second, third), max(0.0, second, third)
-    else:
-        across = (
-            size.x * abs(x) + size.y * abs(y) if obstacle.kind == BOX else size.x * math.sqrt(x * x + y * y)
-        )
-        high = across + size.z * abs(z)
-        low = -high
-    return origin + low - obstacle.rounding, origin + high + obstacle.rounding
-
-
-@inline
-def _with_lane(points: Vec, lane: int, x: float, y: float, z: float) -> Vec:
-    return Vec(replaced(points.x, lane, x), replaced(points.y, lane, y), replaced(points.z, lane, z))
-
-
-@kernel
-def index_obstacles(world: World) -> None:
-    """Build the tree of bounding boxes, eight to a row, over the obstacles in their present order."""
-    far = spread_point(Vec(math.inf, math.inf, math.inf))
-    below, row, of_obstacles = Span(0, world.obstacle_count), 0, True
-    while of_obstacles or below.stop - below.first > TOP_BOXES:
-        level = row
-        for first in range(below.first, below.stop, WIDTH):
-            low, high = far, far * -1.0
-            for lane in range(min(WIDTH, below.stop - first)):
-                if of_obstacles:
-                    obstacle = world.obstacles[first + lane]
-                    a, b, c, origin = obstacle.pose
-                    x = _range_along(obstacle, a.x, b.x, c.x, origin.x)
-                    y = _range_along(obstacle, a.y, b.y, c.y, origin.y)
-                    z = _range_along(obstacle, a.z, b.z, c.z, origin.z)
-                else:
-                    inner = world.boxes[first + lane]
-                    x = least(inner.low.x), greatest(inner.high.x)
-                    y = least(inner.low.y), greatest(inner.high.y)
-                    z = least(inner.low.z), greatest(inner.high.z)
-                low, high = _with_lane(low, lane, x[0], y[0], z[0]), _with_lane(high, lane, x[1], y[1], z[1])
-            world.boxes[row] = Boxes(low, high, first, of_obstacles)
-            row += 1
-        below, of_obstacles = Span(level, row), False
-    world.top_boxes = below
-
-
-@inline
-def find_nearby(world: World, centres: Vec, radii: Lanes) -> int:
-    """List in `world.nearby` the obstacles whose boxes meet the box round eight balls, and count them."""
-    low = Vec(least(centres.x - radii), least(centres.y - radii), least(centres.z - radii))
-    high = Vec(greatest(centres.x + radii), greatest(centres.y + radii), greatest(centres.z + radii))
-    count, waiting, row = 0, 0, world.top_boxes.first
-    while waiting > 0 or row < world.top_boxes.stop:
-        if waiting > 0:
-            waiting -= 1
-            boxes = world.boxes[world.box_stack[waiting]]
-        else:
-            boxes = world.boxes[row]
-            row += 1
-        before, after = boxes.low - high, low - boxes.high
-        apart = maximum(maximum(before.x, after.x), maximum(before.y, after.y))
-        meeting = less(maximum(apart, maximum(before.z, after.z)), 0.0)
-        while meeting:
-            if boxes.of_obstacles:
-                world.nearby[count] = boxes.first + first_lane(meeting)
-                count += 1
-            else:
-                world.box_stack[waiting] = boxes.first + first_lane(meeting)
-                waiting += 1
-            meeting &= meeting - 1
-    world.work += count >> 3
-    return count
 
 
 @inline

@@ -16,6 +16,8 @@ from priorplan_core.arrays import Floats, Ints
 CONVEX_WITHIN = 0.0003  # m: a mesh with no deeper dent is taken for its hull
 HULL_FROM = 64  # triangles; a smaller piece just lists its corners
 CYLINDER_SIDES = 32
+COARSE_CORNERS = 128  # at most, for the hull of a finely divided piece
+MOST_SPREAD = 1.2
 
 
 class Geometry(NamedTuple):
@@ -100,6 +102,23 @@ def _hull_corners(points: Floats) -> Floats:
     return distinct if len(distinct) <= 2 * WIDTH else np.asarray(distinct[_hull(distinct).vertices])
 
 
+def _coarse_hull(corners: Floats) -> Floats:
+    """Return fewer points whose hull holds the corners (n, 3): the outermost, spread until it does."""
+    if len(corners) <= 2 * COARSE_CORNERS:
+        return corners
+    centre = corners.mean(axis=0)
+    directions = np.random.default_rng(0).normal(size=(3, COARSE_CORNERS))
+    outermost = corners[np.unique((corners @ directions).argmax(axis=0))] - centre
+    if len(outermost) < WIDTH:
+        return corners
+    planes = _hull(outermost).equations
+    depths = -planes[:, 3] - 1e-7  # the joggle is far smaller
+    if depths.min() <= 0:
+        return corners
+    spread = float(((corners - centre) @ planes[:, :3].T / depths).max())
+    return centre + outermost * spread if spread < MOST_SPREAD else corners
+
+
 def _is_convex(triangles: Floats, corners: Floats) -> bool:
     """Tell whether the triangles lie on their hull and cover it; an open bowl does only the first."""
     from scipy.spatial import KDTree
@@ -144,9 +163,9 @@ def _piece_tree(triangles: Floats) -> dict[str, Any]:
     for piece in np.flatnonzero(sizes >= HULL_FROM)[::-1]:
         parts = [hulls.get(half, vertices[0][slice(*spans[half])]) for half in halves[piece] + np.arange(2)]
         hulls[piece] = _hull_corners(np.concatenate(parts))
-        spans[piece] = stop, stop + len(hulls[piece])
-        stop += len(hulls[piece])
-        vertices.append(hulls[piece])
+        vertices.append(_coarse_hull(hulls[piece]))
+        spans[piece] = stop, stop + len(vertices[-1])
+        stop += len(vertices[-1])
     tree = {"spans": spans, "halves": halves, "extents": np.concatenate(extents)}
     return tree | {"vertices": np.concatenate(vertices).astype(np.float32), "triangles": count}
 

@@ -7,15 +7,34 @@ then each part's balls, then the part's swept hull.
 import math
 from typing import NamedTuple
 
-from manipulator_sampler.collision.convex import NOT_APART, SURFACES_APART, Meeting, apart, furthest, swallows
+from manipulator_sampler.collision.boxes import box_round, push_row, push_top
+from manipulator_sampler.collision.convex import (
+    NOT_APART,
+    SURFACES_APART,
+    Meeting,
+    apart,
+    furthest,
+    hulls_apart,
+    swallows,
+)
 from manipulator_sampler.collision.kinematics import (
     joint_efforts,
     move_frames,
     place_frames,
     remainder,
 )
-from manipulator_sampler.collision.obstacles import extent, find_nearby, offset_from
-from manipulator_sampler.collision.tables import Contact, Part, Piece, Solid, Span, World
+from manipulator_sampler.collision.obstacles import extent, offset_from
+from manipulator_sampler.collision.tables import (
+    LEAF,
+    MIXED,
+    Contact,
+    Obstacle,
+    Part,
+    Piece,
+    Solid,
+    Span,
+    World,
+)
 from manipulator_sampler.collision.upright import note_tilt, upright_remainder, upright_room
 from manipulator_sampler.native.lanes import (
     ALL_LANES,
@@ -50,6 +69,7 @@ from priorplan_core.kernel import inline, kernel, subkernel
 
 BITS = 62  # clusters and pairings beyond this many share bits
 UPRIGHT_BIT = 1 << BITS
+TOUCHING = -1  # in place of a set of lanes
 
 
 class Suspect(NamedTuple):
@@ -112,12 +132,13 @@ def _note_contact(
 
 
 @subkernel
-def _touches(
-    world: World, suspect: Suspect, lanes: int, normals: Vec, margins: Lanes, padding: float
-) -> bool:
-    """Examine the true shapes in some lanes. Tell if they touch; mark lanes that need splitting."""
-    # Twice the slack, so that a short enough interval is always either proved or touching.
-    contact_margin = padding + 2 * world.arm.slack
+def _examine(world: World, suspect: Suspect, lanes: int, normals: Vec, margins: Lanes, padding: float) -> int:
+    """Examine the true shapes in some lanes. Return TOUCHING, or the lanes that are not proved.
+
+    Those are marked for splitting, unless the other is a node, which is to be opened instead.
+    """
+    at_rest, slack, unproved = world.sweep.at_rest, world.arm.slack, 0
+    is_node = suspect.with_obstacle and suspect.other >= world.obstacle_count
     while lanes:
         lane = first_lane(lanes)
         lanes &= lanes - 1
@@ -125,22 +146,25 @@ def _touches(
         length = math.sqrt(dot(normal, normal))
         normal = normal * (1 / length) if length > 1e-9 else Vec(0.0, 0.0, 1.0)
         solid, pose, _, other, other_pose = meeting
-        at_rest = world.sweep.at_rest
-        verdict = apart(
-            world, meeting, margins[lane] + padding + (world.arm.slack if at_rest else 0.0), normal
-        )
+        margin = margins[lane] + padding + (slack if at_rest else 0.0)
+        if is_node:
+            unproved |= (not hulls_apart(world, meeting, margin, normal)) << lane
+            continue
+        verdict = apart(world, meeting, margin, normal)
         touching = verdict == NOT_APART
         if touching and not at_rest:
             world.undecided[lane] |= suspect.bit
+            unproved |= 1 << lane
             still = Meeting(solid, pose, Twist(normal * 0.0, normal * 0.0), other, other_pose)
-            touching = apart(world, still, contact_margin, normal) == NOT_APART
+            # Twice the slack, so that a short enough interval is always either proved or touching.
+            touching = apart(world, still, padding + 2 * slack, normal) == NOT_APART
         elif at_rest and verdict == SURFACES_APART:
             touching = swallows(world, solid, pose, other, other_pose)
             touching = touching or swallows(world, other, other_pose, solid, pose)
         if touching:
             _note_contact(world, suspect, meeting, lane, normal, padding)
-            return True
-    return False
+            return TOUCHING
+    return unproved
 
 
 @inline
@@ -150,39 +174,67 @@ def _margins(world: World, levers: Span) -> tuple[Lanes, Lanes]:
     return margins, margins + world.arm.slack
 
 
+@inline
+def _near_lanes(
+    world: World, row: int, obstacle: Obstacle, local: Pose, motion: Twist, needed: Lanes, lanes: int
+) -> tuple[int, Vec]:
+    """Return those lanes in which a part's balls do not clear an obstacle, and the direction from it."""
+    part = world.arm.parts[row]
+    point = outward(local, part.bound.centre)
+    gap = _swept_gap(offset_from(obstacle, point), velocity(motion, point)) - part.bound.radius
+    lanes &= ~less(needed, gap)
+    if not lanes:
+        return 0, point
+    gap, normal = spread(math.inf), point
+    for ball in range(part.balls.first, part.balls.stop):
+        point = outward(local, world.arm.balls[ball].centre)
+        offset = offset_from(obstacle, point)
+        ball_gap = _swept_gap(offset, velocity(motion, point)) - world.arm.balls[ball].radius
+        gap, normal = minimum(ball_gap, gap), pick_less(ball_gap, gap, offset, normal)
+    # The balls cover only the surface, and at rest a small obstacle may lie wholly within it.
+    if not (world.sweep.at_rest and extent(obstacle.size, obstacle.kind) < 2 * part.bound.radius):
+        lanes &= ~less(needed, gap)
+    return lanes, rotate(obstacle.pose, normal)
+
+
 @subkernel
 def _touches_obstacle(world: World, index: int) -> bool:
-    arm, sweep = world.arm, world.sweep
-    cluster = arm.clusters[index]
+    cluster = world.arm.clusters[index]
     pose, twist = world.poses[cluster.frame], world.twists[cluster.frame]
     margins, room = _margins(world, cluster.levers)
     centre = outward(pose, cluster.bound.centre)
     speed = velocity(twist, centre)
     radii = sqrt(dot(speed, speed)) + room + cluster.bound.radius
-    for nearby in range(find_nearby(world, centre, radii)):
-        obstacle = world.obstacles[world.nearby[nearby]]
+    box, open_lanes = box_round(centre, radii), world.sweep.lanes
+    waiting = push_top(world, box, open_lanes)
+    while waiting:
+        waiting -= 1
+        other, lanes = world.waiting[waiting]
+        obstacle = world.obstacles[other]
         offset = offset_from(obstacle, inward(obstacle.pose, centre))
-        if less(radii + obstacle.rounding, sqrt(dot(offset, offset))) == ALL_LANES:
-            continue
-        local, motion = relative(obstacle.pose, pose), relative_twist(obstacle.pose, twist)
-        for row in range(cluster.parts.first, cluster.parts.stop):
-            part, padding = arm.parts[row], world.padding[row * world.body_count + obstacle.body]
-            needed, point = room + padding + obstacle.rounding, outward(local, part.bound.centre)
-            gap = _swept_gap(offset_from(obstacle, point), velocity(motion, point)) - part.bound.radius
-            lanes = sweep.lanes & ~less(needed, gap)
-            if not lanes:
-                continue
-            gap, normal = spread(math.inf), point
-            for ball in range(part.balls.first, part.balls.stop):
-                point = outward(local, arm.balls[ball].centre)
-                offset = offset_from(obstacle, point)
-                ball_gap = _swept_gap(offset, velocity(motion, point)) - arm.balls[ball].radius
-                gap, normal = minimum(ball_gap, gap), pick_less(ball_gap, gap, offset, normal)
-            if not (sweep.at_rest and extent(obstacle.size, obstacle.kind) < 2 * part.bound.radius):
-                lanes &= ~less(needed, gap)
-            suspect = Suspect(row, cluster.frame, world.nearby[nearby], 0, True, 1 << index % BITS)
-            if lanes and _touches(world, suspect, lanes, rotate(obstacle.pose, normal), margins, padding):
-                return True
+        lanes &= ~less(radii + obstacle.rounding, sqrt(dot(offset, offset)))
+        if lanes & open_lanes and obstacle.body != MIXED:
+            local, motion = relative(obstacle.pose, pose), relative_twist(obstacle.pose, twist)
+            unproved = 0
+            for row in range(cluster.parts.first, cluster.parts.stop):
+                padding = world.padding[row * world.body_count + obstacle.body]
+                needed = room + padding + obstacle.rounding
+                near, normals = _near_lanes(
+                    world, row, obstacle, local, motion, needed, lanes & open_lanes & ~unproved
+                )
+                if not near:
+                    continue
+                suspect = Suspect(row, cluster.frame, other, 0, True, 1 << index % BITS)
+                near = _examine(world, suspect, near, normals, margins, padding)
+                if near == TOUCHING:
+                    return True
+                unproved |= near
+            lanes = unproved
+            if obstacle.inside == LEAF:  # these lanes will be split, whatever else is near
+                open_lanes &= ~unproved
+        if lanes & open_lanes and obstacle.inside != LEAF:
+            world.work += 1
+            waiting = push_row(world, obstacle.inside, box, lanes, waiting)
     return False
 
 
@@ -219,8 +271,10 @@ def _touches_itself(world: World, index: int) -> bool:
         lanes &= ~less(room, gap) | (may_swallow if sweep.at_rest else 0)
         bit = 1 << (arm.cluster_count + index) % BITS
         suspect = Suspect(pair.part, pairing.frame, pair.other, pairing.other_frame, False, bit)
-        if lanes and _touches(world, suspect, lanes, rotate(other_pose, normal), margins, 0.0):
+        lanes = _examine(world, suspect, lanes, rotate(other_pose, normal), margins, 0.0) if lanes else 0
+        if lanes == TOUCHING:
             return True
+        safe |= lanes  # they will be split, whatever the other pairs do
     return False
 
 

@@ -13,6 +13,8 @@ CYLINDER = 1  # size: radius, radius, half the height
 TRIANGLE = 2  # size (a, b, c): corners at the origin, (a, 0, 0) and (b, c, 0)
 HULL = 3  # of some of a solid's vertices
 
+LEAF = -1  # in place of a row of boxes
+MIXED = -1  # in place of a body
 UPRIGHT = -1  # in place of a part: the upright constraint was broken
 
 
@@ -128,27 +130,39 @@ class Arm(Struct):
     pairings: Table[Pairing]
     moving_pairings: int
     pairing_count: int
+    wrist: int  # the frame at the end of the last long link, on the way to the first cluster
+    span: float  # from the first joint to that cluster, along the links
     reach: float  # no part gets further from the root
     slack: float  # a bound on what float32 rounding can hide
 
 
 class Obstacle(NamedTuple):
-    """A convex piece of the scene: a primitive, a mesh's triangle, a point or a voxel."""
+    """A convex piece of the scene: a primitive, a mesh's triangle, a point or a voxel.
+
+    The table goes on with the nodes of a tree: each is the box round up to eight obstacles, or eight nodes.
+    """
 
     pose: Placement
     size: Point
     rounding: float  # a radius added all round
     kind: int
     body: int
+    inside: int  # a node's row of `Boxes`; otherwise LEAF
 
 
 class Boxes(NamedTuple):
-    """Eight bounding boxes: of consecutive obstacles, or of consecutive rows of boxes."""
+    """Eight bounding boxes: of the obstacles, or nodes, from `first` on."""
 
     low: Points
     high: Points
     first: int
-    of_obstacles: bool
+
+
+class Waiting(NamedTuple):
+    """An obstacle or node that is yet to be examined in some lanes."""
+
+    obstacle: int
+    lanes: int
 
 
 class Tilt(NamedTuple):
@@ -162,7 +176,7 @@ class Tilt(NamedTuple):
 
 
 class Contact(NamedTuple):
-    """What stopped a proof."""
+    """What stopped a check."""
 
     part: int
     other: int  # a part, or an obstacle
@@ -210,6 +224,8 @@ class World(Struct):
     resolution: float  # loose checks a radian
     loose_padding: Table[float]  # `padding`, less what would make the loose model reject a start or goal
     pair_padding: Table[float]  # the same by pair
+    last_hit: Config  # an edge is checked from its nearest stretch outward
+    wants_contact: bool  # the loose model describes what it hits
     relieving: bool  # lower those paddings, where the loose model would report a hit
 
     sweep_touches: Callable[["World"], bool]
@@ -220,7 +236,7 @@ class World(Struct):
     poses: Table[Placements]  # by frame
     twists: Table[Twists]  # by frame
     nearby: Table[int]  # obstacles
-    box_stack: Table[int]
+    waiting: Table[Waiting]
     piece_stack: Table[Pair]
     intervals: Table[Interval]
     undecided: Table[int]  # by lane

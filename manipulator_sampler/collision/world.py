@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manipulator_sampler.collision import obstacles
+from manipulator_sampler.collision import boxes, obstacles
 from manipulator_sampler.collision.proof import MAX_INTERVALS
 from manipulator_sampler.collision.sweep import sweep_touches
 from manipulator_sampler.collision.tables import (
@@ -14,6 +14,7 @@ from manipulator_sampler.collision.tables import (
     Piece,
     Solid,
     Tilt,
+    Waiting,
     World,
 )
 from manipulator_sampler.native.lanes import MAX_JOINTS, WIDTH, Lanes
@@ -24,6 +25,7 @@ from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError
 
 MAX_OBSTACLES = 5_000_000  # primitives, triangles, points and voxels together
+LARGE_BODY = 512  # triangles, points or voxels
 MAX_TILTS = 8
 STACK = 256  # deeper than any tree of MAX_OBSTACLES, or of a mesh's pieces, needs
 
@@ -38,7 +40,7 @@ def new_world(arm: Arm) -> World:
         positions=Table(Lanes, MAX_JOINTS),
         poses=Table(Placements, arm.frame_count),
         twists=Table(Twists, arm.frame_count),
-        box_stack=Table(int, STACK),
+        waiting=Table(Waiting, STACK),
         piece_stack=Table(Pair, STACK),
         intervals=Table(Interval, MAX_INTERVALS),
         undecided=Table(int, WIDTH),
@@ -52,8 +54,9 @@ def new_world(arm: Arm) -> World:
 
 
 def _make_room(world: World, count: int) -> None:
-    world.obstacles, world.nearby = Table(Obstacle, count), Table(int, count)
-    world.boxes = Table(Boxes, count // (WIDTH - 1) + 16)
+    nodes = count // (WIDTH - 1) + 16
+    world.obstacles, world.nearby = Table(Obstacle, count + nodes), Table(int, count)
+    world.boxes = Table(Boxes, nodes)
 
 
 def make_room_for_bodies(world: World, count: int) -> None:
@@ -72,19 +75,28 @@ def enter_scene(world: World, scene: Scene, root_pose: Floats) -> None:
             problem = f"has {count:,} shapes, triangles, points and voxels; the limit is {MAX_OBSTACLES:,}"
             raise InputError(problem, "scene")
         _make_room(world, count)
-    obstacles.set_primitives(world, scene.shape_rows, root_pose)
+    world.obstacle_count = 0
+    boxes.add_and_index(world, scene.shape_rows, root_pose)
+    if count > boxes.TOP_BOXES * WIDTH or scene.meshes or scene.clouds:
+        _add_large(world, scene, root_pose)
+        boxes.add_and_index(world, scene.shape_rows[:0], root_pose)
+
+
+def _add_large(world: World, scene: Scene, root_pose: Floats) -> None:
+    """Add the meshes and clouds. Each large one is kept together, since a node of one body prunes more."""
+    first = 0
     for body, shape in scene.meshes:
         assert shape.mesh is not None
+        first = _sorted_from(world, first, len(shape.mesh.faces))
         pose = _in_root(root_pose, shape.pose)
         vertices = shape.mesh.vertices @ pose[:3, :3].T + pose[:3, 3]
         obstacles.add_mesh(world, vertices, np.ascontiguousarray(shape.mesh.faces), body)
     for body, cloud in enumerate(scene.clouds, len(scene.obstacles)):
+        first = _sorted_from(world, first, len(cloud.points))
         points, pose = np.ascontiguousarray(cloud.points, np.float64), _in_root(root_pose, cloud.pose)
         size = float(cloud.half_size)
         obstacles.add_cloud(world, points, pose, size * cloud.cubes, size * (not cloud.cubes), body)
-    if count > obstacles.TOP_BOXES * WIDTH:
-        _sort_by_place(world)
-    obstacles.index_obstacles(world)
+    _sorted_from(world, first, LARGE_BODY)
 
 
 def _in_root(root_pose: Floats, pose: Floats) -> Floats:
@@ -94,14 +106,14 @@ def _in_root(root_pose: Floats, pose: Floats) -> Floats:
     return shifted
 
 
-def _sort_by_place(world: World) -> None:
-    """Order the obstacles along a Morton curve, so that neighbours in the table are neighbours in space."""
-    rows, reach = world.obstacles.array[: world.obstacle_count], world.arm.reach
-    spaced = sum((np.arange(1024) >> bit & 1) << 3 * bit for bit in range(10))
-    keys = np.zeros(len(rows), np.int64)
-    for shift, axis in enumerate("xyz"):
-        cells = np.clip((rows["pose"]["origin"][axis] / reach + 1) * 512, 0, 1023).astype(np.int64)
-        keys |= np.take(spaced, cells) << shift
-    order = np.sort(keys << 32 | np.arange(len(rows))) & 0xFFFFFFFF
+def _sorted_from(world: World, first: int, coming: int) -> int:
+    """If a large body is coming, order the obstacles from `first` on by place. Return the first unsorted."""
+    if coming < LARGE_BODY:
+        return first
+    rows = world.obstacles.array[first : world.obstacle_count]
+    keys = np.empty(len(rows), np.int64)
+    boxes.place_keys(world, first, keys)
+    keys.sort()
     whole_rows = rows.view((np.void, rows.itemsize))
-    whole_rows[:] = np.take(whole_rows, order)
+    whole_rows[:] = np.take(whole_rows, keys & 0xFFFFFFFF)
+    return world.obstacle_count

@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from manipulator_sampler.checker import Checker
+from manipulator_sampler.collision.boxes import find_nearby
 from manipulator_sampler.collision.kinematics import joint_efforts, place_frames
-from manipulator_sampler.collision.obstacles import find_nearby, offset_from
+from manipulator_sampler.collision.obstacles import offset_from
 from manipulator_sampler.collision.proof import to_config
 from manipulator_sampler.collision.tables import Cluster, World
 from manipulator_sampler.native.lanes import (

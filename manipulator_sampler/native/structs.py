@@ -74,10 +74,19 @@ class Struct:
         _add_properties(self._numba_type_)
         memory = np.zeros(1, self._numba_type_.layout)
         self.address = memory.ctypes.data
-        self._views = {name: memory[name] for name in self._numba_type_.fields}
+        # A number is read much sooner from a memoryview than from an array.
+        self._views = {
+            name: memory[name] if memory[name].dtype.names or memory[name].ndim > 1 else _number(memory, name)
+            for name in self._numba_type_.fields
+        }
         self._targets: dict[str, Any] = {}
         for name, value in values.items():
             setattr(self, name, value)
+
+
+def _number(memory: np.ndarray, name: str) -> Any:
+    kind, offset = memory.dtype.fields[name][:2]  # type: ignore[index]
+    return memory.view(np.uint8).data[offset : offset + kind.itemsize].cast(kind.char)
 
 
 @cache
@@ -89,7 +98,7 @@ def _add_properties(struct: "_StructType") -> None:
 
 def _field(name: str, kind: Any) -> property:
     def get_value(struct: Struct) -> Any:
-        return struct._views[name].item() if kind in _STORED else struct._views[name][0]
+        return struct._views[name][0]
 
     def set_value(struct: Struct, value: Any) -> None:
         struct._views[name][0] = value

@@ -1,26 +1,28 @@
 """BiRRT*: two trees that grow toward samples and toward each other.
 
-Until there is a first path they connect greedily, as in RRT-Connect. After that, each new node also chooses
-its best parent and rewires its neighbours, and the trees keep every bridge that shortens the way.
+Until there is a first path they connect greedily, as in RRT-Connect; a focused search also retreats from
+tight ends and slides along what it meets. After that, each new node also chooses its best parent and
+rewires its neighbours, and the trees keep every bridge that shortens the way.
 """
 
 import math
 
-from manipulator_sampler.native.lanes import Config, clamp, distance
+from manipulator_sampler.native.lanes import Config, distance
 from manipulator_sampler.native.structs import call
+from manipulator_sampler.search.bridges import add_bridge, trace
+from manipulator_sampler.search.retreat import retreat
 from manipulator_sampler.search.sampling import draw, note_gap
 from manipulator_sampler.search.state import (
-    MAX_BRIDGES,
     MAX_NEIGHBOURS,
     MAX_NODES,
-    MAX_UNREPAIRED,
+    MAX_SLIDES,
     NONE,
-    Bridge,
     Search,
     Tree,
     is_free,
-    measure,
+    random,
 )
+from manipulator_sampler.search.steps import constrained, slide, steer
 from manipulator_sampler.search.tree import add_node, cost, find_neighbours, set_parent
 from priorplan_core.kernel import inline, kernel, subkernel
 
@@ -30,6 +32,11 @@ GOAL_DELAY = 40  # iterations before each further goal takes root, so that neare
 MAX_CONNECT_STEPS = 64
 STUCK_AFTER = 15  # iterations a node
 LOOSENING = 0.01  # of each overhang, in every iteration of a stuck tree
+RETREATS = 13  # tries from each root
+SETBACK = 0.7  # each that fails shortens the next by this factor
+RETREAT_SHARE = 0.25  # of the iterations after those
+SLIDES = 4
+LEAST_PROGRESS = 0.05  # of a stride
 BACK_OFF = 0.7  # a blocked step is tried again, this far toward what blocked it
 
 
@@ -47,27 +54,21 @@ def plant(search: Search, shrink: float, resolution: float) -> None:
     search.proposals.low, search.proposals.high, search.proposals.gap = 0.0, 1.0, math.inf
 
 
+@inline
+def _is_exploring(search: Search) -> bool:
+    """Tell whether the trees may retreat and slide. Neither helps once there is a path to improve."""
+    return search.focused and search.best.length == math.inf and search.world.arm.moving_clusters > 0
+
+
 @subkernel
 def _root(search: Search, tree: Tree, point: Config) -> int:
     search.world.relieving = True
     call(search.reach, (search.world, point, point))
     search.world.relieving = False
-    return add_node(search, tree, point, NONE)
-
-
-@inline
-def _steer(search: Search, origin: Config, target: Config, longest: float) -> Config:
-    length = distance(origin, target)
-    if length <= longest:
-        return target
-    return _constrained(search, origin + (target - origin) * (longest / length))
-
-
-@inline
-def _constrained(search: Search, point: Config) -> Config:
-    if search.world.tilt_count == 0:
-        return point
-    return clamp(call(search.project, (search.world, point, search.room)), search.lower, search.upper)
+    tree.frontier, tree.setbacks = add_node(search, tree, point, NONE), 0
+    tree.retreats = RETREATS * _is_exploring(search)
+    search.world.last_hit = point
+    return tree.frontier
 
 
 @inline
@@ -76,22 +77,23 @@ def _is_stuck(search: Search, tree: Tree) -> bool:
 
 
 @subkernel
-def _extend(search: Search, tree: Tree, node: int, target: Config) -> tuple[int, bool]:
-    """Step from a node toward a target. Return the new node, if any, and whether the step was a whole one."""
+def _extend(search: Search, tree: Tree, node: int, target: Config, slides: int) -> tuple[int, int]:
+    """Step from a node toward a target. Return the new node and the slides left; NONE if it fell short."""
     origin = tree.points[node]
-    point = _steer(search, origin, target, search.stride)
-    fraction = call(search.reach, (search.world, origin, point))
+    point, fraction, turns = slide(search, origin, steer(search, origin, target, search.stride), slides)
     if fraction < 1:
         # A shorter step is seldom worth its check, except for a tree that can take no other.
         if not _is_stuck(search, tree):
-            return NONE, False
-        point = _steer(search, origin, point, BACK_OFF * fraction * distance(origin, point))
+            return NONE, NONE
+        point = steer(
+            search, origin, point, BACK_OFF * max(fraction - 1 / 16, fraction / 2) * distance(origin, point)
+        )
         if not is_free(search, origin, point):
-            return NONE, False
+            return NONE, NONE
     new = add_node(search, tree, point, node)
     if search.best.length < math.inf:
         _rewire(search, tree, new)
-    return new, fraction == 1
+    return new, slides - turns if fraction == 1 else NONE
 
 
 @inline
@@ -115,94 +117,90 @@ def _rewire(search: Search, tree: Tree, node: int) -> None:
             set_parent(tree, other, node)
 
 
-@inline
-def _connect(search: Search, tree: Tree, target: Config) -> tuple[int, float]:
-    """Grow a tree greedily toward a target. Return the node that came nearest, and the gap left."""
-    find_neighbours(search, tree, target, 1)
-    node = search.neighbours[0].node
+@subkernel
+def _connect(search: Search, tree: Tree, node: int, target: Config, slides: int) -> tuple[int, float]:
+    """Grow a branch toward a target, with so many turns. Return the node that came nearest, and the gap."""
     gap = distance(tree.points[node], target)
     for _ in range(MAX_CONNECT_STEPS):
-        new, whole = _extend(search, tree, node, target)
+        new, slides = _extend(search, tree, node, target, slides)
         if new == NONE:
             break
         node, before, gap = new, gap, distance(tree.points[new], target)
-        if gap == 0 or not whole or gap > before - 0.1 * search.stride:
+        if gap == 0 or slides == NONE or gap > before - LEAST_PROGRESS * search.stride:
             break
     return node, gap
 
 
+@subkernel
+def _nearest(search: Search, tree: Tree, point: Config) -> int:
+    find_neighbours(search, tree, point, 1)
+    return search.neighbours[0].node
+
+
 @inline
-def _bridge_length(search: Search, index: int) -> float:
-    start_node, goal_node = search.bridges[index]
-    span = distance(search.start_tree.points[start_node], search.goal_tree.points[goal_node])
-    return cost(search.start_tree, start_node) + span + cost(search.goal_tree, goal_node)
+def _grows_from_start(search: Search) -> bool:
+    """Choose the tree that is hemmed in: the one nearer the last hit while it may retreat, or the smaller."""
+    start, goal, hit = search.start_tree, search.goal_tree, search.world.last_hit
+    at_start = distance(hit, start.points[start.frontier]) < distance(hit, goal.points[goal.frontier])
+    return at_start if (start if at_start else goal).retreats > 0 else start.count < goal.count
 
 
-@subkernel
-def _add_bridge(search: Search, start_node: int, goal_node: int) -> None:
-    """Keep a bridge, in place of the longest if there is no room."""
-    slot = search.bridge_count
-    if slot < MAX_BRIDGES:
-        search.bridge_count += 1
-    else:
-        slot = _extreme_bridge(search, -1.0)
-    search.bridges[slot] = Bridge(start_node, goal_node)
-
-
-@subkernel
-def _extreme_bridge(search: Search, sign: float) -> int:
-    """Return the shortest bridge for a sign of 1, the longest for -1."""
-    chosen, extreme = 0, math.inf
-    for index in range(search.bridge_count):
-        length = sign * _bridge_length(search, index)
-        if length < extreme:
-            chosen, extreme = index, length
-    return chosen
+@inline
+def _retreat(search: Search, tree: Tree, other: Tree) -> int:
+    """Step back from the frontier or, once those tries are spent, from any node. Return the new node."""
+    planned = tree.retreats > 0
+    node = tree.frontier if planned else int(random(search) * tree.count)
+    origin, noise = tree.points[node], min(tree.setbacks, 1) if planned else 1.5
+    target = constrained(search, retreat(search, origin, other.points[0], noise))
+    if planned and tree.setbacks:
+        longest = min(distance(origin, target), search.stride) * SETBACK**tree.setbacks
+        target = steer(search, origin, target, longest)
+    node, _ = _extend(search, tree, node, target, MAX_SLIDES)
+    if planned:
+        tree.retreats -= 1
+        tree.frontier, tree.setbacks = (tree.frontier, tree.setbacks + 1) if node == NONE else (node, 0)
+    return node
 
 
 @inline
 def _iterate(search: Search) -> None:
-    # The smaller tree grows: it is the one that is hemmed in.
-    from_start = search.start_tree.count < search.goal_tree.count
+    from_start, exploring = _grows_from_start(search), _is_exploring(search)
     tree, other = (
         (search.start_tree, search.goal_tree) if from_start else (search.goal_tree, search.start_tree)
     )
     if _is_stuck(search, tree):  # perhaps only by the balls' overhang
         search.world.shrink = min(search.world.shrink + LOOSENING, 1.0)
-    target = _constrained(search, draw(search, from_start))
-    find_neighbours(search, tree, target, 1)
-    node, _ = _extend(search, tree, search.neighbours[0].node, target)
+    if exploring and (tree.retreats > 0 or random(search) < RETREAT_SHARE):
+        node, slides = _retreat(search, tree, other), SLIDES
+    else:
+        target = constrained(search, draw(search, from_start))
+        node, _ = _extend(search, tree, _nearest(search, tree, target), target, SLIDES * exploring)
+        slides = 0
     if node == NONE:
         return
-    met, gap = _connect(search, other, tree.points[node])
+    met = _nearest(search, other, tree.points[node])
+    if exploring:  # from the hemmed-in side, a blocked way is known sooner
+        node, gap = _connect(search, tree, node, other.points[met], slides)
+    else:
+        met, gap = _connect(search, other, met, tree.points[node], slides)
     start_node, goal_node = (node, met) if from_start else (met, node)
     if search.proposals.bounded:
         note_gap(
             search.proposals, cost(search.start_tree, start_node), gap, cost(search.goal_tree, goal_node)
         )
     if gap == 0:
-        _add_bridge(search, start_node, goal_node)
+        add_bridge(search, start_node, goal_node)
 
 
 @inline
-def _trace(search: Search) -> bool:
-    """Make the shortest way through a bridge the candidate, if it fits."""
-    path, bridge = search.path, search.bridges[_extreme_bridge(search, 1.0)]
-    path.count = 0
-    for tree, node in ((search.start_tree, bridge.start_node), (search.goal_tree, bridge.goal_node)):
-        first = path.count
-        while node != NONE:
-            if path.count == MAX_UNREPAIRED:
-                return False
-            path.points[path.count] = tree.points[node]
-            path.count += 1
-            node = tree.parents[node]
-        if first == 0:
-            for index in range(path.count // 2):
-                mirror = path.count - 1 - index
-                path.points[index], path.points[mirror] = path.points[mirror], path.points[index]
-    measure(path)
-    return True
+def _try_directly(search: Search, root: int) -> None:
+    """Try the straight way from a goal to the start; when exploring, slide along what is in it."""
+    if _is_exploring(search):
+        node, gap = _connect(search, search.goal_tree, root, search.start, MAX_SLIDES)
+        if gap == 0:
+            add_bridge(search, 0, node)
+    elif is_free(search, search.start, search.goal_tree.points[root]):
+        add_bridge(search, 0, root)
 
 
 @kernel
@@ -220,8 +218,8 @@ def grow(search: Search, work: int, until_bridged: bool) -> int:
             goal = search.goals[search.rooted_goals]
             search.rooted_goals += 1
             root = _root(search, search.goal_tree, goal)
-            if search.best.length == math.inf and is_free(search, search.start, goal):
-                _add_bridge(search, 0, root)
+            if search.best.length == math.inf:
+                _try_directly(search, root)
         elif search.proposals.count and search.proposals.draws_left <= 0:
             return WANTS_PROPOSALS
         else:
@@ -230,4 +228,4 @@ def grow(search: Search, work: int, until_bridged: bool) -> int:
             _iterate(search)
     if search.bridge_count == 0:
         return GROWING
-    return BRIDGED if _trace(search) else FULL
+    return BRIDGED if trace(search) else FULL

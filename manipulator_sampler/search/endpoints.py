@@ -7,7 +7,7 @@ import numpy as np
 from manipulator_sampler.collision.proof import to_config
 from manipulator_sampler.native.lanes import distance, replaced
 from manipulator_sampler.search.state import Search, random
-from priorplan_core.arrays import Floats, Ints
+from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline, kernel
 
 
@@ -21,15 +21,7 @@ def _widened(limits: Floats, ends: Floats, joint: int) -> tuple[float, float]:
 
 
 @kernel
-def set_endpoints(
-    search: Search,
-    ends: Floats,
-    limits: Floats,
-    continuous: Ints,
-    seed: int,
-    stride: float,
-    room: float,
-) -> None:
+def set_endpoints(search: Search, ends: Floats, limits: Floats, seed: int) -> None:
     """Start a problem. `ends` (1 + goals, joints) is the start, then the goals."""
     search.start, search.goal_count = to_config(ends[0]), len(ends) - 1
     for goal in range(search.goal_count):
@@ -40,11 +32,11 @@ def set_endpoints(
         lower, upper = replaced(lower, joint, low), replaced(upper, joint, high)
     search.lower = search.sample_lower = lower
     search.upper = search.sample_upper = upper
-    for joint in continuous:
-        start, goal_position = ends[0, joint], ends[1, joint]
-        search.sample_lower = replaced(search.sample_lower, joint, min(start, goal_position) - math.pi)
-        search.sample_upper = replaced(search.sample_upper, joint, max(start, goal_position) + math.pi)
-    search.stride, search.room = stride, room
+    for joint in range(ends.shape[1]):
+        if search.continuous >> joint & 1:
+            start, goal_position = ends[0, joint], ends[1, joint]
+            search.sample_lower = replaced(search.sample_lower, joint, min(start, goal_position) - math.pi)
+            search.sample_upper = replaced(search.sample_upper, joint, max(start, goal_position) + math.pi)
     search.world.work = search.proposals.count = search.best.count = 0
     search.proposals.bounded = False
     search.best.length = math.inf

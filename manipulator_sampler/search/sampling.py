@@ -7,7 +7,7 @@ from manipulator_sampler.search.state import Proposals, Search, random
 from priorplan_core.kernel import inline, subkernel
 
 FOCUSED_SHARE = 0.85
-FOCUSED_DEVIATION = 0.22  # of a joint's range, or of a turn if that is less
+FOCUSED_DEVIATION = 0.28  # of a joint's range, or of a turn if that is less
 NOISE_RAMP = 150  # iterations until the noise on proposals has its full size
 
 
@@ -22,8 +22,12 @@ def _uniform(search: Search) -> Config:
 
 @subkernel
 def gaussian(search: Search) -> Config:
-    """Return nearly normal noise of deviation 1 for each joint, as a sum of uniform numbers."""
-    return (_uniform(search) + _uniform(search) - _uniform(search) - _uniform(search)) * math.sqrt(3)
+    """Return nearly normal noise of deviation 1 for each joint, as the sum of three random bytes."""
+    numbers = filled(0.0)
+    for joint in range(search.world.arm.joint_count):
+        bits = int(random(search) * 2**24)
+        numbers = replaced(numbers, joint, ((bits & 255) + (bits >> 8 & 255) + (bits >> 16) - 382.5) / 128)
+    return numbers
 
 
 @inline

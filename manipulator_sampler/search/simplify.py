@@ -1,15 +1,32 @@
-"""Shortening the candidate: dropping waypoints, cutting corners and straightening one joint at a time."""
+"""Shortening the candidate: dropping waypoints, pulling and cutting corners, straightening single joints."""
 
-from manipulator_sampler.native.lanes import Config, distance, replaced
-from manipulator_sampler.search.state import MAX_UNREPAIRED, Search, is_free, measure, splice
+from manipulator_sampler.native.lanes import Config, clamp, distance, replaced, total
+from manipulator_sampler.search.state import (
+    MAX_UNREPAIRED,
+    Search,
+    is_free,
+    measure,
+    reach_with_contact,
+    splice,
+)
 from priorplan_core.kernel import inline, kernel, subkernel
 
 CUT_TRIES = 3
+FIRST_CUT = 0.42  # of each edge
+PULL_TRIES = 4
+FIRST_PULL = 0.76  # of the way to the chord
+MANY_WAYPOINTS = 10  # with fewer, a second look seldom drops one
 
 
 @inline
 def _detour(a: Config, corner: Config, b: Config) -> float:
     return distance(a, corner) + distance(corner, b)
+
+
+@inline
+def _on_chord(a: Config, corner: Config, b: Config) -> Config:
+    """Return the point that divides the chord as the corner divides the detour."""
+    return a + (b - a) * (distance(a, corner) / max(_detour(a, corner, b), 1e-9))
 
 
 @subkernel
@@ -32,7 +49,7 @@ def _cut_corners(search: Search, least_gain: float, stop: int) -> None:
     path, index = search.path, 1
     while index < path.count - 1 and path.count < MAX_UNREPAIRED and search.world.work < stop:
         before, corner, after = path.points[index - 1], path.points[index], path.points[index + 1]
-        fraction = 0.6
+        fraction = FIRST_CUT
         for _ in range(CUT_TRIES):
             a, b = corner + (before - corner) * fraction, corner + (after - corner) * fraction
             if _detour(a, corner, b) - distance(a, b) < least_gain:
@@ -54,8 +71,7 @@ def _straighten_joints(search: Search, least_gain: float, stop: int) -> None:
         before, corner, after = path.points[index - 1], path.points[index], path.points[index + 1]
         for joint in range(search.world.arm.joint_count):
             length = _detour(before, corner, after)
-            on_chord = before + (after - before) * (distance(before, corner) / max(length, 1e-9))
-            moved = replaced(corner, joint, on_chord[joint])
+            moved = replaced(corner, joint, _on_chord(before, corner, after)[joint])
             if length - _detour(before, moved, after) < least_gain or search.world.work > stop:
                 continue
             if is_free(search, before, moved) and is_free(search, after, moved):
@@ -63,19 +79,58 @@ def _straighten_joints(search: Search, least_gain: float, stop: int) -> None:
         path.points[index] = corner
 
 
+@inline
+def _pulled(
+    search: Search, near: Config, corner: Config, far: Config, least_gain: float, room: float
+) -> Config:
+    """Move a corner toward its chord, but keep it `room` [m] off whatever that meets."""
+    world, length = search.world, _detour(near, corner, far)
+    moved = corner + (_on_chord(near, corner, far) - corner) * FIRST_PULL
+    for _ in range(PULL_TRIES):
+        if length - _detour(near, moved, far) < least_gain:
+            break
+        fraction = reach_with_contact(search, near, moved)
+        if fraction == 1:
+            fraction = reach_with_contact(search, far, moved)
+        if fraction == 1:
+            return moved
+        depth, escape = world.contact.depth, world.contact.escape
+        if total(escape * escape) == 0:
+            moved = (moved + corner) * 0.5
+        else:
+            lift = max((depth + room) / fraction, total(escape * (corner - moved)))
+            moved = clamp(
+                moved + escape * (lift / (total(escape * escape) + 1e-3)), search.lower, search.upper
+            )
+    return corner
+
+
+@inline
+def _pull_corners(search: Search, least_gain: float, room: float, stop: int) -> None:
+    path = search.path
+    for index in range(1, path.count - 1):
+        near, corner, far = path.points[index - 1], path.points[index], path.points[index + 1]
+        if distance(near, corner) > distance(far, corner):  # the shorter edge is sooner checked
+            near, far = far, near
+        if search.world.work < stop:
+            path.points[index] = _pulled(search, near, corner, far, least_gain, room)
+
+
 @kernel
 def simplify(search: Search, least_share: float, passes: int, work: int) -> bool:
-    """Shorten the candidate by moves that each gain this share of its length. Tell if it ran out of work."""
+    """Shorten the candidate by moves that gain about this share of its length. Tell if it ran out of work."""
     path, stop = search.path, search.world.work + work
     search.proved_edges = search.repairs = 0
     _drop_waypoints(search, stop)
     measure(path)
     for _ in range(passes):
-        length = path.length
-        _cut_corners(search, least_share * length, stop)
-        _straighten_joints(search, least_share * length, stop)
-        _drop_waypoints(search, stop)
+        length, gain = path.length, least_share * path.length
+        _pull_corners(search, 0.8 * gain, 1.4 * least_share * search.world.arm.span, stop)
+        _cut_corners(search, 0.6 * gain, stop)
+        _straighten_joints(search, gain, stop)
+        if path.count > MANY_WAYPOINTS:
+            _drop_waypoints(search, stop)
         measure(path)
-        if length - path.length < 2 * least_share * length:
+        if length - path.length < 5 * gain:
             break
     return search.world.work >= stop

@@ -19,11 +19,12 @@ from manipulator_sampler.collision.proof import proved_reach
 from manipulator_sampler.collision.upright import project
 from manipulator_sampler.native.lanes import MAX_JOINTS, WIDTH, Config, Lanes
 from manipulator_sampler.native.structs import Table
+from manipulator_sampler.sampler import Sampler
 from manipulator_sampler.search import birrt, repair, state
 from manipulator_sampler.search.endpoints import read_best, set_endpoints
 from manipulator_sampler.search.simplify import simplify
 from manipulator_sampler.search.state import Bridge, Neighbour, Path, Proposals, Search, Tree
-from priorplan_core.arrays import Floats, Floats32
+from priorplan_core.arrays import Floats
 
 
 class Attempt(NamedTuple):
@@ -37,16 +38,16 @@ class Attempt(NamedTuple):
 # The first nearly always succeeds. The second looks more often, for when proofs fail; the third comes closer,
 # for narrow ways. They repeat with more work each time.
 ATTEMPTS = (
-    Attempt(0.25, 11, 60_000),
-    Attempt(0.25, 22, 60_000),
+    Attempt(0.3, 8.2, 60_000),
+    Attempt(0.3, 22, 60_000),
     Attempt(0.9, 22, 60_000),
     Attempt(None, 0, 200_000),
 )
 SLICE = 10_000  # work between looks at the clock
-STRIDE = 0.72  # rad: one batch of loose checks
+STRIDE = 0.97  # rad: one batch of loose checks
 UPRIGHT_STRIDE = 0.36
 LEAST_GAIN = 0.01
-PASSES = 2
+PASSES = 4
 REFINED_GAIN = 0.001
 REFINED_PASSES = 6
 FIRST_ROUND = 500
@@ -54,9 +55,8 @@ ROUND_GROWTH = 1.05
 
 
 class Guide(NamedTuple):
-    """Where proposed samples come from, and how they are used."""
+    """How proposed samples are used."""
 
-    batches: Iterator[Floats | Floats32]
     share: float
     noise: float
     swing: bool
@@ -71,6 +71,8 @@ class Solver:
         self.search = Search(
             focused=focused,
             prove=proved_reach,
+            planes=Table(state.Plane, state.MAX_SLIDES),
+            jacobian=Table(Config, 6),
             goals=Table(Config, state.MAX_GOALS),
             proposals=Proposals(points=Table(Config, 0)),
             start_tree=_new_tree(),
@@ -82,24 +84,25 @@ class Solver:
         )
         self._world: object = None
         self._reach: object = None
-        self._guide: Guide | None = None
+        self._sampler: Sampler | None = None
+        self.guide = Guide(0.0, 0.0, False, False, 0)
         self._cancel: Event | None = None
         self._deadline = 0.0
         self.guided = False  # whether a batch was asked for
         self.sampler_time = 0.0  # s spent waiting for batches
         self.found_at = math.nan  # the clock when the trees first gave the path that was proved
 
-    def begin(self, checker: Checker, seed: int, guide: Guide | None, cancel: Event | None) -> None:
+    def begin(self, checker: Checker, seed: int, sampler: Sampler | None, cancel: Event | None) -> None:
         """Take on a problem whose start and goals are free."""
         search = self.search
         if self._world is not checker.world:
             self._world = search.world = checker.world
-        if checker.request.upright is not None:
-            search.project = project
-        chain, room = checker.chain, checker.upright_room
-        stride = UPRIGHT_STRIDE if room else STRIDE
-        set_endpoints(search, checker.ends, chain.preferred, chain.continuous, seed, stride, room)
-        self._checker, self._guide, self._cancel = checker, guide, cancel
+            search.continuous = sum(1 << joint for joint in checker.chain.continuous)
+        if room := checker.upright_room:
+            search.project, search.room = project, room
+        search.stride = UPRIGHT_STRIDE if room else STRIDE
+        set_endpoints(search, checker.ends, checker.chain.preferred, seed)
+        self._checker, self._seed, self._sampler, self._cancel = checker, seed, sampler, cancel
         self.guided, self.sampler_time = False, 0.0
 
     def solve(self, deadline: float) -> bool:
@@ -163,16 +166,16 @@ class Solver:
         birrt.plant(self.search, attempt.shrink or 0.0, float(attempt.resolution))
 
     def _grow(self, work: int, until_bridged: bool) -> bool:
-        world, guide = self._checker.world, self._guide
+        world, guide = self._checker.world, self.guide
         done = world.work
         stop = done + work
         while done < stop:
             allowed = min(stop - done, SLICE)
-            if guide is not None and not self.guided:
+            if self._sampler is not None and not self.guided:
                 # In a dense cloud, a look at the scene costs about this much more.
                 patience = guide.after_work and guide.after_work + world.obstacle_count // 2
                 if done >= patience:
-                    self._propose(guide)
+                    self._propose()
                     if patience:  # the trees that were grown blindly would only mislead
                         birrt.plant(self.search, world.shrink, world.resolution)
                 else:
@@ -182,17 +185,20 @@ class Solver:
                 return True
             if outcome == birrt.FULL or self.stopped():
                 return False
-            if outcome == birrt.WANTS_PROPOSALS and guide is not None:
-                self._propose(guide)
+            if outcome == birrt.WANTS_PROPOSALS:
+                self._propose()
             done, before = world.work, done
             is_spent = done >= stop or done == before  # full trees do no more work
             if outcome == birrt.BRIDGED and is_spent:
                 return True
         return False
 
-    def _propose(self, guide: Guide) -> None:
-        began = time.perf_counter()
-        batch, proposals = next(guide.batches), self.search.proposals
+    def _propose(self) -> None:
+        began, guide = time.perf_counter(), self.guide
+        if not self.guided:
+            assert self._sampler is not None
+            self._batches = self._sampler.batches(self._checker, self._seed)
+        batch, proposals = next(self._batches), self.search.proposals
         self.sampler_time += time.perf_counter() - began
         if len(batch) > len(proposals.points.array):
             proposals.points = Table(Config, len(batch))
@@ -201,7 +207,7 @@ class Solver:
         # Without noise, a sample drawn twice is wasted.
         proposals.count, proposals.draws_left = len(batch), len(batch) * (8 if guide.noise else 1)
         if not self.guided:
-            proposals.share, proposals.noise, proposals.swing, proposals.bounded = guide[1:5]
+            proposals.share, proposals.noise, proposals.swing, proposals.bounded = guide[:4]
             self.guided = True
 
     def _finish(self, least_gain: float, passes: int, to_beat: float) -> bool:

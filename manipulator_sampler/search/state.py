@@ -16,6 +16,7 @@ MAX_UNREPAIRED = MAX_WAYPOINTS // 4  # repairs add waypoints
 MAX_GOALS = 32
 MAX_NEIGHBOURS = 32
 MAX_BRIDGES = 64
+MAX_SLIDES = 10
 NONE = -1
 
 
@@ -27,6 +28,16 @@ class Tree(Struct):
     steps: Table[float]  # the length of the edge to the parent
     columns: Table[Lanes]  # the points again, by block of eight and then joint, for the neighbour search
     count: int
+    frontier: int  # the node that the latest root has retreated to
+    retreats: int  # tries left
+    setbacks: int  # failed tries since the last that succeeded
+
+
+class Plane(NamedTuple):
+    """What a contact asks of a step: its product with `normal` is at least `least`."""
+
+    normal: Config
+    least: float
 
 
 class Path(Struct):
@@ -77,19 +88,22 @@ class Search(Struct):
     upper: Config
     sample_lower: Config
     sample_upper: Config
+    continuous: int  # one bit a joint
     start: Config
     goals: Table[Config]  # the nearest first
     goal_count: int
     stride: float  # the longest edge that one extension adds
     room: float  # rad that projected configurations leave inside the upright constraint
 
-    focused: bool  # most samples that are not proposed come from near the straight line
+    focused: bool  # the trees retreat, slide, and draw most samples from near the straight line
     random: int
     proposals: Proposals
     start_tree: Tree
     goal_tree: Tree
     rooted_goals: int
     iterations: int
+    planes: Table[Plane]
+    jacobian: Table[Config]  # of the hand, then of the wrist
     neighbours: Table[Neighbour]
     bridges: Table[Bridge]
     bridge_count: int
@@ -104,6 +118,15 @@ class Search(Struct):
 def is_free(search: Search, a: Config, b: Config) -> bool:
     """Tell whether the check in use accepts an edge, whose first end it has already accepted."""
     return bool(call(search.reach, (search.world, a, b)) == 1.0)
+
+
+@inline
+def reach_with_contact(search: Search, a: Config, b: Config) -> float:
+    """Return 1 if the check in use accepts an edge; else the fraction at which `world.contact` blocks it."""
+    search.world.wants_contact = True
+    fraction: float = call(search.reach, (search.world, a, b))
+    search.world.wants_contact = False
+    return fraction
 
 
 @inline
