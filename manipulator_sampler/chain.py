@@ -1,8 +1,9 @@
 """A planning group as a tree of moving frames, with every other joint fixed where it stands."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class Chain(NamedTuple):
     """A group's kinematics. Frame 0 is the root link."""
 
     joint_names: tuple[str, ...]
+    read: Callable[[Mapping[str, float]], Any]  # picks their positions
     variables: Mapping[str, int]  # each one's index
     lower: Floats  # (joints,) rad or m
     upper: Floats
@@ -78,7 +80,17 @@ def build_chain(robot: Robot, group: str, others: Mapping[str, float]) -> Chain:
     variables = {name: index for index, name in enumerate(names)}
     limits = np.column_stack([lower, upper]).tolist()
     return Chain(
-        names, variables, lower, upper, limits, preferred, periodic, continuous, tuple(frames), links
+        names,
+        itemgetter(*names),
+        variables,
+        lower,
+        upper,
+        limits,
+        preferred,
+        periodic,
+        continuous,
+        tuple(frames),
+        links,
     )
 
 

@@ -1,6 +1,6 @@
 """One problem, entered into a collision model: its start and goals, and the checks on the real shapes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +30,11 @@ class Checker:
     nearest goal first, with `turns` taken off so that continuous joints stay small enough for float32.
     """
 
+    reason = ""
+    notes: tuple[str, ...] = ()
+    upright_room = 0.0  # rad that the search keeps inside the upright constraint; 0 if there is none
+    _candidates: Iterator[list[list[float]]] = iter(())
+
     def __init__(
         self,
         robot: Robot,
@@ -39,20 +44,20 @@ class Checker:
         seed: int,
         stopped: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.scene, self.request, self.chain, self.world = scene, request, model.chain, model.world
-        self.joint_names = model.chain.joint_names
+        chain = model.chain
+        self.scene, self.request, self.chain, self.world = scene, request, chain, model.world
+        self.joint_names, self.turns, self._model = chain.joint_names, model.no_turns, model
         self.root_pose = _NO_POSE if request.root_pose is None else np.array(request.root_pose, np.float64)
-        self.notes: list[str] = []
-        self.reason = ""
-        self.upright_room = 0.0  # rad that the search keeps inside the upright constraint; 0 if there is none
-        self._model = model
         model.enter(scene, self.root_pose)
-        self.world.tilt_count = 0
         if request.upright is not None:
             self.upright_room = set_upright(model, request.upright, self.root_pose)
-        self.turns, start = goals.start_of(self.chain, request, self.notes)
-        self._candidates = goals.candidates(robot, self.chain, request, self.root_pose, start, seed, stopped)
-        self.ends = self._free_ends(start, stopped)
+        ends = goals.plain_ends(chain, request)
+        if ends is None or not proof.all_free(model.world, ends, chain.preferred):
+            notes: list[str] = []
+            self.turns, start = goals.start_of(chain, request, notes)
+            self._candidates = goals.candidates(robot, chain, request, self.root_pose, start, seed, stopped)
+            self.notes, ends = tuple(notes), self._free_ends(start, stopped)
+        self.ends: Floats = ends
 
     @property
     def start(self) -> Floats:

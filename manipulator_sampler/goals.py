@@ -17,6 +17,17 @@ IK_ROUNDS = 24
 QUIET_ROUNDS = 8  # of those, in which joints that do not move the link stay where they start
 
 
+def plain_ends(chain: Chain, request: Request) -> Floats | None:
+    """Return the start and the goal (2, joints) unchecked, if they are simply positions of the group."""
+    goal = request.goals[0] if len(request.goals) == 1 else None
+    if chain.continuous or not isinstance(goal, JointGoal) or len(goal.positions) != len(chain.joint_names):
+        return None
+    try:
+        return np.array((chain.read(request.start), chain.read(goal.positions)), np.float64).reshape(2, -1)
+    except KeyError:
+        return None
+
+
 def start_of(chain: Chain, request: Request, notes: list[str]) -> tuple[Floats, list[float]]:
     """Return the whole turns (joints,) in the start's continuous joints, and the start without them."""
     try:

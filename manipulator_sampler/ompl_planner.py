@@ -55,7 +55,7 @@ def plan_with_ompl(
             first_solution_s=first,
             search_s=first,
             sampler_used="us",
-            notes=tuple(checker.notes),
+            notes=checker.notes,
         )
 
     no_path = np.empty((0, len(checker.joint_names)))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manipulator_sampler.checker import Checker
+from manipulator_sampler.collision import proof
 from manipulator_sampler.collision.model import Models
 from manipulator_sampler.problem import JointGoal, Request, Scene
 from manipulator_sampler.robot import Robot
@@ -22,7 +23,7 @@ from priorplan_core.errors import InputError
 from priorplan_core.files import FilePath
 
 AUTO_STRATEGY = "lsg-bs"
-AUTO_AFTER_WORK = 1500  # of uniform search, which solves most problems sooner than a network answers
+AUTO_AFTER_WORK = 1500  # of focused search, which solves most problems sooner than a network answers
 
 
 class Plan(NamedTuple):
@@ -54,6 +55,7 @@ class ArmPlanner:
         self._model = model
         self._models = Models(robot)
         self._solver = Solver(False)
+        self._is_loaded = False
         self.settings = settings or PlannerSettings()
 
     @property
@@ -64,7 +66,8 @@ class ArmPlanner:
     @settings.setter
     def settings(self, settings: PlannerSettings) -> None:
         is_auto = settings.sampler == "auto"
-        kind, _, options = (AUTO_STRATEGY if is_auto else settings.sampler).partition("-")
+        self._strategy = AUTO_STRATEGY if is_auto else settings.sampler
+        kind, _, options = self._strategy.partition("-")
         noise = settings.noise if kind == "lsg" else 0.0
         self._solver.guide = Guide(
             settings.bias, noise, "s" in options, "b" in options, AUTO_AFTER_WORK * is_auto
@@ -94,7 +97,9 @@ class ArmPlanner:
 
     def plan(self, scene: Scene, request: Request, seed: int = 0, cancel: Event | None = None) -> Plan:
         """Plan a motion. Without refinement, the same seed gives the same path."""
-        _load_kernels()
+        if not self._is_loaded:
+            _load_kernels()
+            self._is_loaded = True
         settings, solver = self._settings, self._solver
         sampler = None if settings.sampler == "us" else self.sampler
         began = time.perf_counter()
@@ -102,35 +107,27 @@ class ArmPlanner:
         # Fitting a new shape happens once, and must not fail the plan that met it.
         time_limit = request.time_limit or settings.time_limit
         deadline = time.perf_counter() + time_limit
-        stopped = partial(is_over, deadline, cancel)
-        checker = Checker(self.robot, model, scene, request, seed, stopped)
+        checker = Checker(self.robot, model, scene, request, seed, partial(is_over, deadline, cancel))
         if sampler is None or not sampler.fits(checker):
             self._do_without_sampler(checker)
             sampler = None
         if checker.reason:
-            return _failure(
-                checker, "cancelled" if cancel and cancel.is_set() else checker.reason, began, "us"
-            )
+            return _failure(checker, checker.reason, cancel, began, "us")
+        solved = solver.solve(checker, seed, sampler, deadline, cancel)
+        used = self._strategy if solver.guided else "us"
+        if not solved:
+            return _failure(checker, f"no path was found in {time_limit:g} s", cancel, began, used)
 
-        solver.begin(checker, seed, sampler, cancel)
-        if not solver.solve(deadline):
-            reason = "cancelled" if cancel and cancel.is_set() else f"no path was found in {time_limit:g} s"
-            return _failure(checker, reason, began, self._strategy_used())
-
-        first = solver.found_at - began
-        search = first - solver.sampler_time
-        path, length = solver.best()
-        history = [(time.perf_counter() - began, length)]
+        first = solver.search.bridged_at * 1e-9 - began
+        search, took = first - solver.sampler_time, time.perf_counter() - began
+        history: tuple[tuple[float, float], ...] = ((took, solver.length),)
         if settings.refine:
             lengths = solver.refine(min(deadline, time.perf_counter() + settings.refine))
-            history += [(time.perf_counter() - began, length) for length in lengths]
-            path, length = solver.best()
-        if checker.chain.continuous:
-            path += checker.turns
-        took, used, notes = time.perf_counter() - began, self._strategy_used(), tuple(checker.notes)
-        return Plan(
-            True, "", checker.joint_names, path, length, took, first, search, used, notes, tuple(history)
-        )
+            history += tuple((time.perf_counter() - began, length) for length in lengths)
+            took, used = time.perf_counter() - began, self._strategy if solver.guided else "us"
+        path = solver.path + checker.turns if checker.chain.continuous else solver.path
+        names, notes = checker.joint_names, checker.notes
+        return Plan(True, "", names, path, solver.length, took, first, search, used, notes, history)
 
     def trees(self) -> tuple[Floats, Floats]:
         """Return the edges (n, 2, joints) of the last search's trees: the start's, then the goals'."""
@@ -143,23 +140,18 @@ class ArmPlanner:
                 f"robot {self.robot.name!r}; make one with `arm train`, or use 'auto' or 'us'"
             )
 
-    def _strategy_used(self) -> str:
-        if not self._solver.guided:
-            return "us"
-        return AUTO_STRATEGY if self.settings.sampler == "auto" else self.settings.sampler
-
 
 @cache
 def _load_kernels() -> None:
     robot, scene, request = tiny_problem()
     checker = Checker(robot, Models(robot).get(scene, request), scene, request, 0)
     solver = Solver(True)
-    solver.begin(checker, 0, None, None)
-    solver.solve(math.inf)
-    checker.proves(solver.best()[0])
+    solver.solve(checker, 0, None, math.inf, None)
+    checker.proves(solver.path)
+    proof.all_free(checker.world, checker.ends, checker.chain.preferred)
 
 
-def _failure(checker: Checker, reason: str, began: float, strategy: str) -> Plan:
-    path, took = np.empty((0, len(checker.joint_names))), time.perf_counter() - began
-    names, notes = checker.joint_names, tuple(checker.notes)
-    return Plan(False, reason, names, path, math.nan, took, math.nan, math.nan, strategy, notes)
+def _failure(checker: Checker, reason: str, cancel: Event | None, began: float, strategy: str) -> Plan:
+    names, took = checker.joint_names, time.perf_counter() - began
+    reason, path = "cancelled" if cancel and cancel.is_set() else reason, np.empty((0, len(names)))
+    return Plan(False, reason, names, path, math.nan, took, math.nan, math.nan, strategy, checker.notes)

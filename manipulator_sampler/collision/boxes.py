@@ -83,8 +83,9 @@ def _node(boxes: Boxes, body: int, row: int) -> Obstacle:
 
 
 @kernel
-def add_and_index(world: World, rows: np.ndarray, root_pose: Floats) -> None:
-    """Enter the primitives in `rows`, then build the tree over all obstacles in their present order."""
+def add_and_index(world: World, kept: int, rows: np.ndarray, root_pose: Floats) -> None:
+    """Keep so many obstacles, add the primitives in `rows`, and build the tree over all in that order."""
+    world.obstacle_count = kept
     add_primitives(world, rows, root_pose)
     far = spread_point(Vec(math.inf, math.inf, math.inf))
     below, row, count = Span(0, world.obstacle_count), 0, world.obstacle_count

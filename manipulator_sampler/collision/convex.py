@@ -156,7 +156,7 @@ def _separating(world: World, meeting: Meeting, pieces: Pair, margin: float, gue
     return False, guess
 
 
-@inline
+@subkernel
 def hulls_apart(world: World, meeting: Meeting, margin: float, guess: Vec) -> bool:
     """Tell whether the hulls of two solids stay over `margin` apart."""
     margin += meeting.solid.rounding + meeting.other.rounding

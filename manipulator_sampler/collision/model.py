@@ -46,6 +46,7 @@ class Model:
             (name,) = pair - own
             self._may_touch.setdefault(name, []).extend(rows)
         self._most_bodies = 0
+        self.no_turns = np.zeros(len(chain.joint_names))
         self._plain = not self._may_touch and not self._padding.any()
 
     def enter(self, scene: Scene, root_pose: Floats) -> None:
@@ -54,7 +55,7 @@ class Model:
         if bodies > self._most_bodies:
             make_room_for_bodies(world, bodies)
             self._most_bodies = bodies
-        world.body_count = bodies
+        world.body_count, world.tilt_count = bodies, 0
         if not self._plain:
             padding = world.padding.array[: bodies * len(self.parts)].reshape(len(self.parts), bodies)
             padding[:] = self._padding

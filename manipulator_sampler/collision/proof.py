@@ -61,6 +61,34 @@ def to_config(values: Floats) -> Config:
     return configuration
 
 
+@inline
+def _load(world: World, configurations: Floats, first: int) -> int:
+    """Fill the lanes with the configurations from `first` on, and return those in use."""
+    taken = min(WIDTH, len(configurations) - first)
+    for variable in range(world.arm.joint_count):
+        positions = spread(configurations[first, variable])
+        for lane in range(1, taken):
+            positions = replaced(positions, lane, configurations[first + lane, variable])
+        world.positions[variable] = positions
+    return (1 << taken) - 1
+
+
+@inline
+def _touches_at_rest(world: World, lanes: int) -> bool:
+    world.sweep = Sweep(filled(0.0), spread(0.0), lanes, EVERYTHING, True)
+    return bool(call(world.sweep_touches, (world,)))
+
+
+@kernel
+def all_free(world: World, configurations: Floats, limits: Floats) -> bool:
+    """Tell whether up to eight configurations (n, joints) are all within the limits (2, joints) and free."""
+    for row in range(len(configurations)):
+        for variable in range(world.arm.joint_count):
+            if not limits[0, variable] <= configurations[row, variable] <= limits[1, variable]:
+                return False
+    return not _touches_at_rest(world, _load(world, configurations, 0))
+
+
 @kernel
 def mark_free(world: World, configurations: Floats, free: Bools) -> int:
     """Set `free` (n,) for the configurations (n, joints), and count the others.
@@ -69,20 +97,11 @@ def mark_free(world: World, configurations: Floats, free: Bools) -> int:
     """
     blocked = 0
     for first in range(0, len(configurations), WIDTH):
-        taken = min(WIDTH, len(configurations) - first)
-        for variable in range(world.arm.joint_count):
-            positions = spread(configurations[first, variable])
-            for lane in range(1, taken):
-                positions = replaced(positions, lane, configurations[first + lane, variable])
-            world.positions[variable] = positions
-        lanes = (1 << taken) - 1
-        while lanes:
-            world.sweep = Sweep(filled(0.0), spread(0.0), lanes, EVERYTHING, True)
-            if not call(world.sweep_touches, (world,)):
-                break
+        lanes = _load(world, configurations, first)
+        while lanes and _touches_at_rest(world, lanes):
             lanes &= ~(1 << world.contact.lane)
             blocked += 1
-        for lane in range(taken):
+        for lane in range(min(WIDTH, len(configurations) - first)):
             free[first + lane] = lanes >> lane & 1
     return blocked
 

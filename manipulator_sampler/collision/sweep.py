@@ -46,6 +46,7 @@ from manipulator_sampler.native.lanes import (
     minimum,
     spread,
     sqrt,
+    total,
 )
 from manipulator_sampler.native.vectors import (
     Pose,
@@ -69,6 +70,7 @@ from priorplan_core.kernel import inline, kernel, subkernel
 
 BITS = 62  # clusters and pairings beyond this many share bits
 UPRIGHT_BIT = 1 << BITS
+LONG_INTERVAL = 0.02  # rad either way: to split one is cheaper than to take a concave shape apart
 TOUCHING = -1  # in place of a set of lanes
 
 
@@ -139,6 +141,7 @@ def _examine(world: World, suspect: Suspect, lanes: int, normals: Vec, margins: 
     """
     at_rest, slack, unproved = world.sweep.at_rest, world.arm.slack, 0
     is_node = suspect.with_obstacle and suspect.other >= world.obstacle_count
+    length_of_step = math.sqrt(total(world.sweep.step * world.sweep.step))
     while lanes:
         lane = first_lane(lanes)
         lanes &= lanes - 1
@@ -147,23 +150,29 @@ def _examine(world: World, suspect: Suspect, lanes: int, normals: Vec, margins: 
         normal = normal * (1 / length) if length > 1e-9 else Vec(0.0, 0.0, 1.0)
         solid, pose, _, other, other_pose = meeting
         margin = margins[lane] + padding + (slack if at_rest else 0.0)
-        if is_node:
-            unproved |= (not hulls_apart(world, meeting, margin, normal)) << lane
-            continue
+        still = Meeting(solid, pose, Twist(normal * 0.0, normal * 0.0), other, other_pose)
+        # Twice the slack, so that a short enough interval is always either proved or touching.
+        contact_margin = padding + 2 * slack
+        if is_node or world.sweep.half[lane] * length_of_step > LONG_INTERVAL:
+            if hulls_apart(world, meeting, margin, normal):
+                continue
+            if is_node or hulls_apart(world, still, contact_margin, normal):
+                unproved |= 1 << lane
+                continue
         verdict = apart(world, meeting, margin, normal)
         touching = verdict == NOT_APART
         if touching and not at_rest:
-            world.undecided[lane] |= suspect.bit
             unproved |= 1 << lane
-            still = Meeting(solid, pose, Twist(normal * 0.0, normal * 0.0), other, other_pose)
-            # Twice the slack, so that a short enough interval is always either proved or touching.
-            touching = apart(world, still, padding + 2 * slack, normal) == NOT_APART
+            touching = apart(world, still, contact_margin, normal) == NOT_APART
         elif at_rest and verdict == SURFACES_APART:
             touching = swallows(world, solid, pose, other, other_pose)
             touching = touching or swallows(world, other, other_pose, solid, pose)
         if touching:
             _note_contact(world, suspect, meeting, lane, normal, padding)
             return TOUCHING
+    for lane in range(WIDTH):
+        if unproved >> lane & 1 and not is_node:
+            world.undecided[lane] |= suspect.bit
     return unproved
 
 

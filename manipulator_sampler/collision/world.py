@@ -25,6 +25,7 @@ from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError
 
 MAX_OBSTACLES = 5_000_000  # primitives, triangles, points and voxels together
+FEW_OBSTACLES = boxes.TOP_BOXES * WIDTH  # need no order
 LARGE_BODY = 512  # triangles, points or voxels
 MAX_TILTS = 8
 STACK = 256  # deeper than any tree of MAX_OBSTACLES, or of a mesh's pieces, needs
@@ -48,7 +49,7 @@ def new_world(arm: Arm) -> World:
     )
     for axis in "xyz":
         world.poses.array[0][axis][axis] = 1
-    _make_room(world, 64)
+    _make_room(world, FEW_OBSTACLES)
     make_room_for_bodies(world, 64)
     return world
 
@@ -66,20 +67,19 @@ def make_room_for_bodies(world: World, count: int) -> None:
 
 def enter_scene(world: World, scene: Scene, root_pose: Floats) -> None:
     """Replace the obstacles. Bodies are numbered as the scene's obstacles, then its clouds."""
-    count = len(scene.shape_rows)
-    if scene.meshes or scene.clouds:
-        count += sum(len(shape.mesh.faces) for _, shape in scene.meshes if shape.mesh)
-        count += sum(len(cloud.points) for cloud in scene.clouds)
+    if len(scene.shape_rows) <= FEW_OBSTACLES and not (scene.meshes or scene.clouds):
+        boxes.add_and_index(world, 0, scene.shape_rows, root_pose)
+        return
+    count = len(scene.shape_rows) + sum(len(cloud.points) for cloud in scene.clouds)
+    count += sum(len(shape.mesh.faces) for _, shape in scene.meshes if shape.mesh)
     if count > len(world.nearby.array):
         if count > MAX_OBSTACLES:
             problem = f"has {count:,} shapes, triangles, points and voxels; the limit is {MAX_OBSTACLES:,}"
             raise InputError(problem, "scene")
         _make_room(world, count)
-    world.obstacle_count = 0
-    boxes.add_and_index(world, scene.shape_rows, root_pose)
-    if count > boxes.TOP_BOXES * WIDTH or scene.meshes or scene.clouds:
-        _add_large(world, scene, root_pose)
-        boxes.add_and_index(world, scene.shape_rows[:0], root_pose)
+    boxes.add_and_index(world, 0, scene.shape_rows, root_pose)
+    _add_large(world, scene, root_pose)
+    boxes.add_and_index(world, world.obstacle_count, scene.shape_rows[:0], root_pose)
 
 
 def _add_large(world: World, scene: Scene, root_pose: Floats) -> None:

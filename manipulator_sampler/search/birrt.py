@@ -8,25 +8,27 @@ rewires its neighbours, and the trees keep every bridge that shortens the way.
 import math
 
 from manipulator_sampler.native.lanes import Config, distance
-from manipulator_sampler.native.structs import call
 from manipulator_sampler.search.bridges import add_bridge, trace
 from manipulator_sampler.search.retreat import retreat
 from manipulator_sampler.search.sampling import draw, note_gap
 from manipulator_sampler.search.state import (
+    FAILED,
+    GROWING,
     MAX_NEIGHBOURS,
     MAX_NODES,
     MAX_SLIDES,
     NONE,
+    SIMPLIFYING,
+    WANTS_PROPOSALS,
     Search,
     Tree,
     is_free,
     random,
+    reach,
 )
 from manipulator_sampler.search.steps import constrained, slide, steer
 from manipulator_sampler.search.tree import add_node, cost, find_neighbours, set_parent
-from priorplan_core.kernel import inline, kernel, subkernel
-
-GROWING, BRIDGED, WANTS_PROPOSALS, FULL = range(4)
+from priorplan_core.kernel import inline, subkernel
 
 GOAL_DELAY = 40  # iterations before each further goal takes root, so that nearer ones are preferred
 MAX_CONNECT_STEPS = 64
@@ -40,11 +42,12 @@ LEAST_PROGRESS = 0.05  # of a stride
 BACK_OFF = 0.7  # a blocked step is tried again, this far toward what blocked it
 
 
-@kernel
-def plant(search: Search, shrink: float, resolution: float) -> None:
-    """Start new trees, on a loose model with this `World.shrink` and `World.resolution`."""
+@inline
+def plant(search: Search) -> None:
+    """Start new trees for `search.attempt`."""
     world = search.world
-    world.shrink, world.resolution = shrink, resolution
+    world.shrink, world.resolution = search.attempt.shrink, search.attempt.resolution
+    search.planted_at = world.work
     for cell in range(world.arm.part_count * world.body_count):
         world.loose_padding[cell] = world.padding[cell]
     for pair in range(world.arm.pair_count):
@@ -52,6 +55,7 @@ def plant(search: Search, shrink: float, resolution: float) -> None:
     search.start_tree.count = search.goal_tree.count = 0
     search.rooted_goals = search.iterations = search.bridge_count = 0
     search.proposals.low, search.proposals.high, search.proposals.gap = 0.0, 1.0, math.inf
+    _root(search, search.start_tree, search.start)
 
 
 @inline
@@ -63,7 +67,7 @@ def _is_exploring(search: Search) -> bool:
 @subkernel
 def _root(search: Search, tree: Tree, point: Config) -> int:
     search.world.relieving = True
-    call(search.reach, (search.world, point, point))
+    reach(search, point, point)
     search.world.relieving = False
     tree.frontier, tree.setbacks = add_node(search, tree, point, NONE), 0
     tree.retreats = RETREATS * _is_exploring(search)
@@ -203,29 +207,36 @@ def _try_directly(search: Search, root: int) -> None:
         add_bridge(search, 0, root)
 
 
-@kernel
-def grow(search: Search, work: int, until_bridged: bool) -> int:
-    """Grow the trees for about this much work. If they are bridged, `search.path` is the best way."""
+@inline
+def _wants_proposals(search: Search) -> bool:
+    proposals, world = search.proposals, search.world
+    if proposals.count:
+        return proposals.draws_left <= 0
+    # In a dense cloud, a look at the scene costs about this much more.
+    patience = proposals.patience + (world.obstacle_count // 2 if proposals.patience else 0)
+    return proposals.patience != NONE and world.work >= patience
+
+
+@inline
+def grow(search: Search, work: int) -> int:
+    """Grow the trees for about this much work, and return the stage. A best way becomes `search.path`."""
     world, stop = search.world, search.world.work + work
-    if search.start_tree.count == 0:
-        _root(search, search.start_tree, search.start)
-    while world.work < stop and not (until_bridged and search.bridge_count):
-        if max(search.start_tree.count, search.goal_tree.count) + MAX_CONNECT_STEPS >= MAX_NODES:
-            if search.bridge_count:
-                break
-            return FULL
+    while world.work < stop:
+        spent = world.work - search.planted_at
+        is_full = max(search.start_tree.count, search.goal_tree.count) + MAX_CONNECT_STEPS >= MAX_NODES
+        if search.bridge_count and (is_full or spent >= search.attempt.least_work):
+            return SIMPLIFYING if trace(search) else FAILED
+        if is_full or spent >= search.attempt.most_work:
+            return FAILED
+        if _wants_proposals(search):
+            return WANTS_PROPOSALS
         if search.rooted_goals < search.goal_count and search.iterations >= search.rooted_goals * GOAL_DELAY:
-            goal = search.goals[search.rooted_goals]
+            root = _root(search, search.goal_tree, search.goals[search.rooted_goals])
             search.rooted_goals += 1
-            root = _root(search, search.goal_tree, goal)
             if search.best.length == math.inf:
                 _try_directly(search, root)
-        elif search.proposals.count and search.proposals.draws_left <= 0:
-            return WANTS_PROPOSALS
         else:
             search.iterations += 1
             world.work += 1
             _iterate(search)
-    if search.bridge_count == 0:
-        return GROWING
-    return BRIDGED if trace(search) else FULL
+    return GROWING

@@ -2,13 +2,11 @@
 
 import math
 
-import numpy as np
-
 from manipulator_sampler.collision.proof import to_config
 from manipulator_sampler.native.lanes import distance, replaced
 from manipulator_sampler.search.state import Search, random
 from priorplan_core.arrays import Floats
-from priorplan_core.kernel import inline, kernel
+from priorplan_core.kernel import inline
 
 
 @inline
@@ -20,9 +18,9 @@ def _widened(limits: Floats, ends: Floats, joint: int) -> tuple[float, float]:
     return low, high
 
 
-@kernel
+@inline
 def set_endpoints(search: Search, ends: Floats, limits: Floats, seed: int) -> None:
-    """Start a problem. `ends` (1 + goals, joints) is the start, then the goals."""
+    """Start a problem."""
     search.start, search.goal_count = to_config(ends[0]), len(ends) - 1
     for goal in range(search.goal_count):
         search.goals[goal] = to_config(ends[goal + 1])
@@ -46,14 +44,14 @@ def set_endpoints(search: Search, ends: Floats, limits: Floats, seed: int) -> No
         search.random ^= search.random >> 29
 
 
-@kernel
-def read_best(search: Search, ends: Floats, limits: Floats) -> tuple[Floats, float]:
-    """Return the best path (n, joints) and its length. The proof's slack covers the rounding undone."""
+@inline
+def read_best(search: Search, ends: Floats, limits: Floats, path: Floats) -> float:
+    """Copy the best path to `path` and return its length. The proof's slack covers the rounding undone."""
     best = search.best
     goal = 0
     while distance(search.goals[goal], best.points[best.count - 1]) > 0:
         goal += 1
-    path, length = np.empty((best.count, ends.shape[1])), 0.0
+    length = 0.0
     for index in range(best.count):
         squared = 0.0
         for joint in range(ends.shape[1]):
@@ -64,4 +62,4 @@ def read_best(search: Search, ends: Floats, limits: Floats) -> tuple[Floats, flo
             path[index, joint] = position
             squared += (position - path[max(index - 1, 0), joint]) ** 2
         length += math.sqrt(squared)
-    return path, length
+    return length

@@ -5,10 +5,17 @@ import math
 from manipulator_sampler.native.lanes import Config, clamp, total
 from manipulator_sampler.native.structs import call
 from manipulator_sampler.search.sampling import gaussian
-from manipulator_sampler.search.state import Search, copy_path, is_free, measure, splice
-from priorplan_core.kernel import inline, kernel
-
-PROVING, PROVED, REJECTED = range(3)
+from manipulator_sampler.search.state import (
+    FAILED,
+    PROVED,
+    PROVING,
+    Search,
+    copy_path,
+    is_free,
+    measure,
+    splice,
+)
+from priorplan_core.kernel import inline
 
 MAX_REPAIRS = 8
 CLEARANCE = 0.004  # m, or rad of tilt, that a repair aims to leave
@@ -70,7 +77,7 @@ def _repair(search: Search, edge: int, fraction: float) -> None:
     search.repairs += 1
 
 
-@kernel
+@inline
 def prove(search: Search, work: int) -> int:
     """Prove the candidate further, for about this much work. Once proved, it is kept if it is the best."""
     path, stop = search.path, search.world.work + work
@@ -84,7 +91,7 @@ def prove(search: Search, work: int) -> int:
         elif search.repairs < MAX_REPAIRS + path.count // 2:
             _repair(search, edge, fraction)
         else:
-            return REJECTED
+            return FAILED
     measure(path)
     if path.length < search.best.length:
         copy_path(path, search.best)

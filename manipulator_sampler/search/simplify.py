@@ -9,7 +9,7 @@ from manipulator_sampler.search.state import (
     reach_with_contact,
     splice,
 )
-from priorplan_core.kernel import inline, kernel, subkernel
+from priorplan_core.kernel import inline, subkernel
 
 CUT_TRIES = 3
 FIRST_CUT = 0.42  # of each edge
@@ -116,14 +116,14 @@ def _pull_corners(search: Search, least_gain: float, room: float, stop: int) -> 
             path.points[index] = _pulled(search, near, corner, far, least_gain, room)
 
 
-@kernel
-def simplify(search: Search, least_share: float, passes: int, work: int) -> bool:
-    """Shorten the candidate by moves that gain about this share of its length. Tell if it ran out of work."""
-    path, stop = search.path, search.world.work + work
+@inline
+def simplify(search: Search, work: int) -> bool:
+    """Shorten the candidate, and tell whether this much work was enough."""
+    path, stop, least_share = search.path, search.world.work + work, search.attempt.least_gain
     search.proved_edges = search.repairs = 0
     _drop_waypoints(search, stop)
     measure(path)
-    for _ in range(passes):
+    for _ in range(search.attempt.passes):
         length, gain = path.length, least_share * path.length
         _pull_corners(search, 0.8 * gain, 1.4 * least_share * search.world.arm.span, stop)
         _cut_corners(search, 0.6 * gain, stop)
@@ -133,4 +133,4 @@ def simplify(search: Search, least_share: float, passes: int, work: int) -> bool
         measure(path)
         if length - path.length < 5 * gain:
             break
-    return search.world.work >= stop
+    return search.world.work < stop

@@ -19,6 +19,21 @@ MAX_BRIDGES = 64
 MAX_SLIDES = 10
 NONE = -1
 
+# The stages of an attempt, and then the ways in which it ends or pauses.
+NEW_PROBLEM, PLANTING, GROWING, SIMPLIFYING, PROVING, PROVED, FAILED, WANTS_PROPOSALS = range(8)
+
+
+class Attempt(NamedTuple):
+    """One search, from new trees."""
+
+    shrink: float  # the share of each ball's overhang to drop
+    resolution: float  # loose checks a radian
+    most_work: int
+    least_work: int = 0  # the trees grow this long, though they have met
+    exact: bool = False  # prove every edge, in place of the loose model
+    least_gain: float = 0.01  # the share of the path's length that a simplifying move must gain
+    passes: int = 4
+
 
 class Tree(Struct):
     """A tree of configurations. A root has no parent."""
@@ -67,6 +82,7 @@ class Proposals(Struct):
 
     points: Table[Config]
     count: int
+    patience: int  # work before the first batch is wanted; NONE if there is no sampler
     draws_left: int  # before the sampler is asked again
     share: float  # of all samples
     noise: float  # rad, the standard deviation
@@ -81,7 +97,7 @@ class Search(Struct):
     """One problem's trees and paths."""
 
     world: World
-    reach: Callable[[World, Config, Config], float]  # the edge check in use: loose, or the proof
+    loosely: Callable[[World, Config, Config], float]
     prove: Callable[[World, Config, Config], float]
     project: Callable[[World, Config, float], Config]  # set if there is an upright constraint
     lower: Config  # the joint limits
@@ -96,6 +112,9 @@ class Search(Struct):
     room: float  # rad that projected configurations leave inside the upright constraint
 
     focused: bool  # the trees retreat, slide, and draw most samples from near the straight line
+    attempt: Attempt
+    planted_at: int  # `World.work`
+    bridged_at: int  # ns
     random: int
     proposals: Proposals
     start_tree: Tree
@@ -115,16 +134,22 @@ class Search(Struct):
 
 
 @inline
+def reach(search: Search, a: Config, b: Config) -> float:
+    """Return 1 if the attempt's check accepts an edge; else the fraction at which it is blocked."""
+    return float(call(search.prove if search.attempt.exact else search.loosely, (search.world, a, b)))
+
+
+@inline
 def is_free(search: Search, a: Config, b: Config) -> bool:
     """Tell whether the check in use accepts an edge, whose first end it has already accepted."""
-    return bool(call(search.reach, (search.world, a, b)) == 1.0)
+    return reach(search, a, b) == 1.0
 
 
 @inline
 def reach_with_contact(search: Search, a: Config, b: Config) -> float:
-    """Return 1 if the check in use accepts an edge; else the fraction at which `world.contact` blocks it."""
+    """Return the same as `reach`, and describe in `world.contact` what blocks the edge."""
     search.world.wants_contact = True
-    fraction: float = call(search.reach, (search.world, a, b))
+    fraction = reach(search, a, b)
     search.world.wants_contact = False
     return fraction
 

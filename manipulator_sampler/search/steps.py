@@ -2,7 +2,7 @@
 
 from manipulator_sampler.native.lanes import Config, clamp, distance, total
 from manipulator_sampler.native.structs import call
-from manipulator_sampler.search.state import Plane, Search, reach_with_contact
+from manipulator_sampler.search.state import Plane, Search, reach, reach_with_contact
 from priorplan_core.kernel import inline, subkernel
 
 CLEARANCE = 0.023  # of the arm's span, at the end of a turned step
@@ -46,7 +46,7 @@ def slide(search: Search, origin: Config, point: Config, slides: int) -> tuple[C
     world, wanted, turns = search.world, point - origin, 0
     while True:
         if turns == slides:
-            return point, call(search.reach, (world, origin, point)), turns
+            return point, reach(search, origin, point), turns
         fraction = reach_with_contact(search, origin, point)
         if fraction == 1 or total(world.contact.escape * world.contact.escape) == 0:
             return point, fraction, turns

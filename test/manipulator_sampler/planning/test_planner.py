@@ -13,7 +13,7 @@ from manipulator_sampler import shapes
 from manipulator_sampler.ik import Reacher
 from manipulator_sampler.planner import ArmPlanner
 from manipulator_sampler.problem import JointGoal, NamedGoal, Orientation, PoseGoal, Region, Scene
-from manipulator_sampler.search import birrt, solver
+from manipulator_sampler.search import solver, state
 from manipulator_sampler.settings import PlannerSettings
 from manipulator_sampler.warm_up import tiny_problem
 from priorplan_core.errors import InputError
@@ -97,8 +97,7 @@ def test_rewiring_straightens_the_trees(arm):
         arm.planner.plan(Scene(), arm.request(swung(arm, -1), swung(arm, 1)))
         search = arm.planner._solver.search
         search.best.length = best_length
-        birrt.plant(search, 0.5, 8.0)
-        birrt.grow(search, 30_000, False)
+        arm.planner._solver._run(state.Attempt(0.5, 8.0, 30_000, least_work=30_000), state.PLANTING)
         tree = search.start_tree
         parents, points = tree.parents.array[: tree.count], tree.points.array[: tree.count]
         costs = np.zeros(tree.count)
