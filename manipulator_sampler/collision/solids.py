@@ -108,7 +108,8 @@ def _coarse_hull(corners: Floats) -> Floats:
         return corners
     centre = corners.mean(axis=0)
     directions = np.random.default_rng(0).normal(size=(3, COARSE_CORNERS))
-    outermost = corners[np.unique((corners @ directions).argmax(axis=0))] - centre
+    rounded = np.linalg.svd(corners - centre, full_matrices=False)[0]  # stretched until it is as wide as long
+    outermost = corners[np.unique((rounded @ directions).argmax(axis=0))] - centre
     if len(outermost) < WIDTH:
         return corners
     planes = _hull(outermost).equations

@@ -5,11 +5,12 @@ import tracemalloc
 import numpy as np
 import pytest
 import trimesh
+from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 
 from manipulator_sampler.collision.assembly import levers
 from manipulator_sampler.collision.cover import fit_balls
-from manipulator_sampler.collision.solids import _is_convex
+from manipulator_sampler.collision.solids import _coarse_hull, _is_convex
 from manipulator_sampler.native.lanes import sin_cos, spread
 from manipulator_sampler.problem import Scene
 from priorplan_core.kernel import kernel
@@ -110,3 +111,12 @@ def test_a_fine_mesh_is_found_convex_in_little_memory_but_not_with_a_dent():
     dented = np.array(ball.vertices)
     dented[0] *= 0.97
     assert not _is_convex(dented[ball.faces], dented[1:])
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (1, 1, 0.3), (1, 0.01, 0.01)])
+def test_a_coarse_hull_holds_the_fine_one(scale):
+    corners = trimesh.creation.icosphere(4, 0.05).vertices * scale + [0.3, 0, 1]
+    coarse = _coarse_hull(corners)
+    assert len(coarse) < len(corners) / 10
+    centre = coarse.mean(axis=0)
+    assert (Delaunay(centre + (coarse - centre) * (1 + 1e-6)).find_simplex(corners) >= 0).all()

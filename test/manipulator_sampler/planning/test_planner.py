@@ -13,7 +13,7 @@ from manipulator_sampler import shapes
 from manipulator_sampler.ik import Reacher
 from manipulator_sampler.planner import ArmPlanner
 from manipulator_sampler.problem import JointGoal, NamedGoal, Orientation, PoseGoal, Region, Scene
-from manipulator_sampler.search import solver, state
+from manipulator_sampler.search import birrt, solver, state
 from manipulator_sampler.settings import PlannerSettings
 from manipulator_sampler.warm_up import tiny_problem
 from priorplan_core.errors import InputError
@@ -75,10 +75,32 @@ def test_a_useless_loose_model_costs_no_safety(arm, round_a_post, monkeypatch):
         assert arm.contact(round_a_post[0], arm.planner.plan(*round_a_post, seed).path) is None
 
 
-def test_the_seed_alone_decides_the_path(arm, round_a_post):
-    first, other, again = (arm.planner.plan(*round_a_post, seed).path for seed in (1, 2, 1))
-    fresh = ArmPlanner(arm.robot, arm.planner.settings).plan(*round_a_post, 1).path
-    assert first.tolist() == again.tolist() == fresh.tolist() != other.tolist()
+@pytest.mark.parametrize("focus", [False, True])
+def test_the_seed_alone_decides_the_path(arm, round_a_post, focus):
+    used, fresh = (ArmPlanner(arm.robot, arm.planner.settings.replace(focus=focus)) for _ in range(2))
+    first, other, again = (used.plan(*round_a_post, seed).path.tolist() for seed in (1, 2, 1))
+    assert first == again == fresh.plan(*round_a_post, 1).path.tolist()
+    assert first != other or focus  # sliding round the post draws no number
+
+
+def test_an_arm_deep_in_a_sleeve_backs_out_without_searching(arm):
+    inside = np.array([0, 0.5, 0, -1.2, 0, 3.27, 0.785])
+    hand = arm.pose("panda_hand", inside)
+    walls = {
+        f"wall{x}{y}": shapes.box(
+            np.where([x, y, 0], 0.01, [0.3, 0.3, 0.3]), hand @ shapes.pose((x, y, -0.05))
+        )
+        for x, y in ((-0.15, 0), (0.15, 0), (0, -0.15), (0, 0.15))
+    }
+    scene, request = scene_of(**walls), arm.request(swung(arm, 1.5), inside)
+    blind = ArmPlanner(arm.robot, arm.planner.settings.replace(focus=False))
+
+    def iterations(planner, seed):
+        assert arm.contact(scene, planner.plan(scene, request, seed).path, step=0.02) is None
+        return planner._solver.search.iterations
+
+    focused, uniform = (np.median([iterations(p, seed) for seed in range(5)]) for p in (arm.planner, blind))
+    assert focused <= birrt.RETREATS < uniform
 
 
 def test_refinement_only_ever_shortens_the_path(arm, round_a_post):
@@ -167,7 +189,7 @@ def test_a_continuous_joint_adds_no_turn_to_a_way_round(arm):
     problems = solvable(arm, np.random.default_rng(3))
     for _, (scene, request, _, _) in zip(range(40), problems, strict=False):
         plan = planner.plan(scene, replace(request, time_limit=0.5))
-        if plan.success and planner._solver.search.world.work < solver.ATTEMPTS[0].work:
+        if plan.success and planner._solver.search.world.work < solver.ATTEMPTS[0].most_work:
             assert np.abs(plan.path[-1] - plan.path[0])[[4, 6]].max() <= np.pi
 
 

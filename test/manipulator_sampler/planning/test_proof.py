@@ -174,6 +174,27 @@ def test_one_point_among_many_is_found(arm):
         assert arm.planner.checker(scene, arm.request()).free([arm.rest])[0] == free
 
 
+def test_the_nodes_of_a_dense_cloud_hide_nothing(rig):
+    """Nodes that mix bodies are never ruled out, so the same points as separate bodies are the reference."""
+    random = np.random.default_rng(5)
+    points = random.normal(size=(1500, 3))
+    points *= 0.12 / np.linalg.norm(points, axis=1, keepdims=True)
+    place = shapes.pose((0.35, 0.1, 0.55))
+    whole = Scene(clouds=(Cloud("ball", points, 0.001, False, place),))
+    single = Scene(clouds=tuple(Cloud(str(i), points[i : i + 1], 0.001, False, place) for i in range(1500)))
+    starts, ends = rig.random(random, 1500), rig.random(random, 1500)
+
+    def verdicts(scene):
+        checker = rig.planner.checker(scene, rig.request())
+        free = checker.free(starts)
+        return free.tolist(), [checker.proves(edge) for edge in np.stack([starts, ends], 1)[free][:300]]
+
+    (free, proved), reference, empty = verdicts(whole), verdicts(single), verdicts(Scene())
+    assert (free, proved) == reference
+    assert sum(free) < sum(empty[0]) - 30
+    assert sum(proved) < sum(empty[1]) - 10
+
+
 def test_nothing_outside_the_limits_is_free(arm):
     checker = arm.planner.checker(Scene(), arm.request())
     for bad in (np.nan, np.inf, 3.5):
