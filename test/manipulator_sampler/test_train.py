@@ -66,7 +66,7 @@ def test_a_mirrored_configuration_puts_the_arm_at_its_reflection():
 
 def test_settling_brings_different_paths_together_and_keeps_them_free():
     robot, steps, before, after, free = load_robot(), np.linspace(0, 1, 30), [], [], []
-    planner = ArmPlanner(robot, PlannerSettings(sampler="us", focus=True))
+    planner = ArmPlanner(robot, PlannerSettings(sampler="us"))
     for _, problem in zip(range(20), level_problems(robot, 3, seed=3), strict=False):
         paths = [planner.plan(*problem, seed=seed).path for seed in (0, 1)]
         checker = planner.checker(*problem)
