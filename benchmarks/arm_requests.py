@@ -3,15 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from geometry_msgs.msg import Point, Pose, Quaternion
 from priorplan_msgs.msg import ArmGoal, ArmObject
 from priorplan_msgs.srv import PlanArm
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState
-from shape_msgs.msg import SolidPrimitive
 
+from manipulator_sampler.nodes.solids import solid_message
 from manipulator_sampler.problem import JointGoal, Request, Scene
-from manipulator_sampler.shapes import Kind, Shape
+from manipulator_sampler.shapes import Shape
+from priorplan_core.ros.messages import pose_message
 
 
 def service_request(scene: Scene, request: Request, **fields: Any) -> PlanArm.Request:
@@ -33,17 +32,8 @@ def _state(positions: Mapping[str, float]) -> JointState:
 
 def _object(name: str, shapes: Sequence[Shape], **fields: Any) -> ArmObject:
     return ArmObject(
-        id=name, primitives=list(map(_solid, shapes)), primitive_poses=list(map(_pose, shapes)), **fields
+        id=name,
+        primitives=list(map(solid_message, shapes)),
+        primitive_poses=[pose_message(shape.pose) for shape in shapes],
+        **fields,
     )
-
-
-def _solid(shape: Shape) -> SolidPrimitive:
-    x, y, z = shape.half_size.tolist()
-    dimensions = {Kind.BOX: [2 * x, 2 * y, 2 * z], Kind.CYLINDER: [2 * z, x], Kind.SPHERE: [x]}[shape.kind]
-    return SolidPrimitive(type=getattr(SolidPrimitive, shape.kind.name), dimensions=dimensions)
-
-
-def _pose(shape: Shape) -> Pose:
-    position = dict(zip("xyz", shape.pose[:3, 3].tolist(), strict=True))
-    orientation = dict(zip("xyzw", Rotation.from_matrix(shape.pose[:3, :3]).as_quat().tolist(), strict=True))
-    return Pose(position=Point(**position), orientation=Quaternion(**orientation))

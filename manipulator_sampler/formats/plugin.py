@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from manipulator_sampler.formats import messages
 from manipulator_sampler.formats.contacts import read_padding
@@ -28,6 +28,15 @@ ASSUMED_LIMIT = 1.0  # per s, and per s^2, for a joint whose velocity or acceler
 
 # MoveIt pads a shape by moving each face out, which moves its corners so much farther.
 _CORNER_GAIN = {Kind.BOX: math.sqrt(3), Kind.CYLINDER: math.sqrt(2)}
+
+
+class Problem(NamedTuple):
+    """A request, converted."""
+
+    scene: Scene
+    request: Request
+    planner_id: str
+    notes: list[str]
 
 
 class Missing(Exception):
@@ -93,10 +102,11 @@ class Store:
         return self._robots[key]
 
 
-def read_plugin_request(message: Any, described: Described, store: Store) -> tuple[Scene, Request, str]:
-    """Convert a PlanForMoveIt request, which the store has taken. Also return its planner id."""
+def read_plugin_request(message: Any, described: Described, store: Store) -> Problem:
+    """Convert a PlanForMoveIt request, which the store has taken."""
     robot, values = described.robot, parse_yaml(message.request, SOURCE)
     asked = messages.MotionPlanRequest.parse(values, SOURCE)
+    notes = _clamp_goals(asked, robot)
     positions = dict(paired(message, "joint_names", "positions", "start_state"))
     poses = rows(message.frame_poses, len(message.frame_names), (4, 4), "frame_poses")
     fixed = fixed_frames(robot, ()) | {
@@ -116,7 +126,7 @@ def read_plugin_request(message: Any, described: Described, store: Store) -> tup
     obstacles, clouds = read_bodies(message.world, store.geometries, "world", frames.state.root_pose)
     allowed = _allowed(message.allowed, [*described.link_names, *message.held.names, *message.world.names])
     scene = Scene(obstacles, clouds, allowed, _padding(message, robot, held), checks_standing=False)
-    return scene, request, str(values.get("planner_id") or "")
+    return Problem(scene, request, str(values.get("planner_id") or ""), notes)
 
 
 def with_padded_corners(scene: Scene, request: Request, robot: Robot) -> Scene:
@@ -127,6 +137,22 @@ def with_padded_corners(scene: Scene, request: Request, robot: Robot) -> Scene:
         for name, distance in scene.padding.items()
     }
     return scene if padding == scene.padding else replace(scene, padding=padding)
+
+
+def _clamp_goals(asked: messages.MotionPlanRequest, robot: Robot) -> list[str]:
+    """Move joint goals that lie beyond a limit onto it, which is how MoveIt reads them. Return warnings."""
+    notes = []
+    for item in (item for goal in asked.goal_constraints for item in goal.joint_constraints):
+        joint = robot.joints.get(item.joint_name)
+        if joint is None or joint.kind == "fixed" or joint.mimic is not None:
+            continue
+        nearest = min(max(item.position, joint.lower), joint.upper)
+        if not -item.tolerance_below <= nearest - item.position <= item.tolerance_above:
+            notes.append(
+                f"the goal {item.position:g} of {joint.name!r} is past its limit; going to {nearest:g}"
+            )
+            item.position = nearest
+    return notes
 
 
 def _xml(text: str, kind: str) -> Document:

@@ -9,6 +9,7 @@ import numpy as np
 
 from manipulator_sampler import shapes
 from manipulator_sampler.formats import messages, octomap
+from manipulator_sampler.formats.meshes import MAX_TRIANGLES
 from manipulator_sampler.formats.service_objects import flat_mesh, require_at_most
 from manipulator_sampler.problem import Cloud
 from manipulator_sampler.shapes import Body, Kind, Mesh, Shape
@@ -69,6 +70,8 @@ def read_bodies(
         raise InputError("each shape needs a key, and an owner that is among the names", place=place)
     sizes = rows(message.sizes, count, (4,), f"{place}.sizes").tolist()
     poses = rows(message.poses, count, (4, 4), f"{place}.poses")
+    meshes = (content for content in map(geometries.get, message.keys) if isinstance(content, Mesh))
+    require_at_most(sum(len(mesh.faces) for mesh in meshes), MAX_TRIANGLES, "triangles", place)
     parts: list[list[Shape]] = [[] for _ in names]
     clouds: list[Cloud] = []
     for owner, kind, size, pose, key in zip(

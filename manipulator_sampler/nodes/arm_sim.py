@@ -24,10 +24,11 @@ from priorplan_core.settings import Settings
 STEP = 0.02  # s between joint states
 
 
-class DemoSettings(Settings):
+class SimSettings(Settings):
     """The node's own parameters."""
 
     demo: bool = Field(True, description="Have arm_planner run the `request`, if there is one")
+    tell_moveit: bool = Field(False, description="Add the obstacles and what is held to move_group's scene")
 
 
 class ArmSim(SimulatorBridge):
@@ -39,7 +40,12 @@ class ArmSim(SimulatorBridge):
         files = self.declare_settings(TaskSettings)
         scene, request = files.load_task(robot)
         self._simulator = Simulator(robot, scene, request, list(robot.default_positions()))
-        has_demo = self.declare_settings(DemoSettings).demo and files.request
+        settings = self.declare_settings(SimSettings)
+        if settings.tell_moveit:
+            from manipulator_sampler.nodes.moveit_scene import scene_message, tell_move_group
+
+            tell_move_group(self, scene_message(robot, scene, request))
+        has_demo = settings.demo and files.request
         self._demo = DemoTask(self, robot, request, self._simulator) if has_demo else None
         self._states = self.create_publisher(JointState, STATE_TOPIC, qos.STATE)
         self.subscribe(JointTrajectory, TRAJECTORY_TOPIC, self._follow, qos.COMMAND)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from moveit_msgs.msg import MotionPlanRequest, MotionPlanResponse, MoveItErrorCodes
 from moveit_msgs.srv import GetMotionPlan, GetPlanningScene
@@ -14,26 +13,26 @@ from manipulator_sampler.formats.problem import read_problem
 from manipulator_sampler.formats.service import Present
 from manipulator_sampler.nodes.joints import trajectory_message
 from manipulator_sampler.nodes.planning import Planning
+from manipulator_sampler.problem import HeldObject, Request, Scene
 from priorplan_core.errors import InputError
 from priorplan_core.files import read_yaml
 from priorplan_core.ros.helper import BlockingHelper
 from priorplan_core.ros.node import BaseNode
 
-SERVICE = "get_motion_plan"
+SERVICE, SCENE_SERVICE = "get_motion_plan", "get_planning_scene"
+NOT_RUNNING = "is not running"  # as the helper words it
 SCENE_TIMEOUT = 2.0  # s
 
 
 class MotionPlanService:
-    """Plans for the node's robot. The request has no scene, so that is `scene_file`, or else move_group's."""
+    """Plans for the node's robot. The request has no scene, so that is move_group's, or else `scene_file`."""
 
     def __init__(
         self, node: BaseNode, planning: Planning, scene_file: Path | None, present: Callable[[str], Present]
     ) -> None:
         self._node, self._planning, self._present, self._scene_file = node, planning, present, scene_file
         self._scene = read_yaml(scene_file) if scene_file else None
-        self._monitor = BlockingHelper(
-            node, GetPlanningScene, "get_planning_scene", SCENE_TIMEOUT, "no scene"
-        )
+        self._monitor = BlockingHelper(node, GetPlanningScene, SCENE_SERVICE, SCENE_TIMEOUT, "no scene")
         node.serve(GetMotionPlan, SERVICE, self._answer)
 
     def _answer(self, message: GetMotionPlan.Request) -> GetMotionPlan.Response:
@@ -49,10 +48,7 @@ class MotionPlanService:
         return GetMotionPlan.Response(motion_plan_response=response)
 
     def _plan(self, asked: MotionPlanRequest) -> MotionPlanResponse:
-        robot, source = self._planning.robot, self._scene_file or "get_planning_scene"
-        if self._scene_file and not asked.start_state.joint_state.name:
-            asked.start_state.joint_state = _state(self._present(asked.group_name).positions)
-        scene, request = read_problem(self._current_scene(), asked, robot, (), source)
+        robot, (scene, request) = self._planning.robot, self._problem(asked)
         scene = replace(scene, checks_standing=False)
         plan, trajectory = self._planning.solve(robot, scene, request, strategy=asked.planner_id)
         if plan.success and trajectory is None:
@@ -68,12 +64,22 @@ class MotionPlanService:
             response.trajectory.joint_trajectory = trajectory_message(trajectory)
         return response
 
-    def _current_scene(self) -> Any:
-        if self._scene_file:
-            return self._scene
-        if (reply := self._monitor.call(GetPlanningScene.Request())) is None:
-            raise InputError("there is no scene to plan in: run move_group, or set the parameter `scene`")
-        return reply.scene
+    def _problem(self, asked: MotionPlanRequest) -> tuple[Scene, Request]:
+        robot, monitor = self._planning.robot, self._monitor
+        if (reply := monitor.call(GetPlanningScene.Request())) is not None:
+            return read_problem(reply.scene, asked, robot, (), SCENE_SERVICE)
+        self._node.set_condition(SCENE_SERVICE, "")  # move_group is optional
+        # If move_group is there but silent, its scene may hold what the file does not.
+        if self._scene_file is None or monitor.problem != NOT_RUNNING:
+            problem = f"{SCENE_SERVICE} {monitor.problem}: run move_group, or set the parameter `scene`"
+            raise InputError(problem)
+        held: tuple[HeldObject, ...] = ()
+        if not asked.start_state.joint_state.name:
+            present = self._present(asked.group_name)
+            asked.start_state.joint_state, held = _state(present.positions), present.held
+        scene, request = read_problem(self._scene, asked, robot, (), self._scene_file)
+        by_name = {thing.name: thing for thing in (*held, *request.held)}
+        return scene, replace(request, held=tuple(by_name.values()))
 
 
 def _state(positions: Mapping[str, float]) -> JointState:

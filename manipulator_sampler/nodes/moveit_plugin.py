@@ -37,7 +37,7 @@ class PluginService:
 
     def _plan(self, message: PlanForMoveIt.Request) -> PlanForMoveIt.Response:
         described = self._store.take(message)
-        scene, request, strategy = read_plugin_request(message, described, self._store)
+        scene, request, strategy, notes = read_plugin_request(message, described, self._store)
         began, robot = time.perf_counter(), described.robot
         # The wider padding is sure to pass MoveIt's validation, but may refuse ends that MoveIt accepts.
         for padded in dict.fromkeys([with_padded_corners(scene, request, robot), scene]):
@@ -50,7 +50,7 @@ class PluginService:
             success=plan.success,
             reason=plan.reason,
             error_code=plan_code(plan).value,
-            notes=[*plan.notes, *described.notes(plan.joint_names)],
+            notes=[*notes, *plan.notes, *described.notes(plan.joint_names)],
             planner_id=strategy or self._planning.settings.sampler,
             planning_time=time.perf_counter() - began,
             joint_names=list(plan.joint_names),
