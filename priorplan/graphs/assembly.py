@@ -4,6 +4,7 @@ The files are merged here. ROS would let a shipped section beat the user's `/**`
 section that names a node without the namespace that it is launched in.
 """
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,7 +65,8 @@ def options_of(arguments: Iterable[Argument], given: Options) -> dict[str, str]:
             raise InputError(unknown_name("launch argument", name, known))
         if (choices := known[name].choices) and value.lower() not in choices:
             raise InputError(unknown_name("value", value, choices), place=name)
-        options[name] = value.lower() if choices else value
+        # A shell leaves a ~ after := as it is.
+        options[name] = value.lower() if choices else os.path.expanduser(value)  # noqa: PTH111
     return options
 
 
@@ -81,7 +83,7 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
 
     namespace = "/" + options["namespace"].strip("/")
     files = [shipped(f"config/{system.name}/params.yaml"), *filter(None, [options["params_file"]])]
-    stock, *users = [read_sections(Path(file).expanduser()) for file in files]
+    stock, *users = [read_sections(file) for file in files]
     processes = []
     for node in nodes:
         owns_time = node.executable in (f"{system.name}_sim", f"{system.name}_gazebo")
@@ -108,7 +110,7 @@ def _viewers(system: System, options: Options) -> list[Node]:
     viewers = [Node("rviz2", package="rviz2", arguments=["--display-config", str(layout)])]
     # A real robot's own bring-up publishes its description and its links.
     if options["sim"] != "none" and (urdf := system.urdf(options)):
-        description = {"robot_description": _description(Path(urdf).expanduser())}
+        description = {"robot_description": _description(Path(urdf))}
         viewers.append(Node("robot_state_publisher", description, package="robot_state_publisher"))
     return viewers
 
@@ -133,5 +135,12 @@ def _merged(layers: Sections, namespace: str, name: str) -> tuple[dict[str, Any]
             for key, value in values.items():
                 is_own = key in own or pattern.rpartition("/")[2] == name
                 shared.pop(key, None)
-                (own if is_own else shared)[key] = [""] if value == [] else value  # C++ nodes die of `[]`
+                (own if is_own else shared)[key] = _for_ros(value)
     return own, shared
+
+
+def _for_ros(value: Any) -> Any:
+    """ROS's YAML has no null, no empty list and no aliases, which a list that is used twice would become."""
+    if isinstance(value, list):
+        return list(value) or [""]
+    return "" if value is None else value

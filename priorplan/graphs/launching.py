@@ -26,6 +26,9 @@ def describe(arguments: Sequence[Argument], graph: Callable[[Options], list[Proc
 
     def start(context: Any) -> list[Any]:
         options = {argument.name: context.launch_configurations[argument.name] for argument in arguments}
+        if not options["namespace"].startswith("/"):  # below that of an including file's PushROSNamespace
+            above = context.launch_configurations.get("ros_namespace", "")
+            options["namespace"] = f"{above}/{options['namespace']}"
         processes = graph(options)
         folder = Path(tempfile.mkdtemp(prefix="priorplan-"))
         remove = OnShutdown(on_shutdown=lambda *_: shutil.rmtree(folder, ignore_errors=True))

@@ -84,6 +84,7 @@ class SimulatorBridge(BaseNode):
 
     def _allow_step(self) -> None:
         self._may_step = True
+        self.values["waiting_for"] = ", ".join(self._lockstep.awaited)
         self._step_if_allowed()
 
     def _step_if_allowed(self) -> None:

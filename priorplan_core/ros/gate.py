@@ -22,7 +22,7 @@ class GateSettings(Settings):
 
 
 class MotionGate:
-    """Ask `allows` at each control tick. Whenever motion ends, and at the start, `stop` is called once."""
+    """Ask `allows` at each control tick. `stop` is called once when motion ends, and at start and exit."""
 
     def __init__(self, node: BaseNode, stop: Callable[[], object]) -> None:
         self._node, self._stop = node, stop
@@ -36,7 +36,7 @@ class MotionGate:
         node.every(CHECK_PERIOD, self._check, steady=True, name="motion")
         node.on_time_jump(self._start_again)
         node.on_tick_failure(self._halt)
-        node.on_stop(self._halt)
+        node.on_stop(stop)
 
     @property
     def reason(self) -> str:

@@ -22,8 +22,13 @@ def launch(ros):
         pytest.skip("PRIORPLAN_WORKSPACE does not name a built workspace; `make test` builds one")
     setup = Path(os.environ["PRIORPLAN_WORKSPACE"], "install/setup.bash").resolve()
     # A process group of its own, which Ctrl-C reaches as a whole.
-    sourced = ["setsid", "bash", "-c", 'source "$0" && exec ros2 launch priorplan "$@"', str(setup)]
-    return lambda name, *arguments: ros.spawn([*sourced, f"{name}.launch.py", "rviz:=false", *arguments])
+    sourced = ["setsid", "bash", "-c", 'source "$0" && exec ros2 launch "$@"', str(setup)]
+
+    def start(file, *arguments):
+        words = [str(file)] if isinstance(file, Path) else ["priorplan", f"{file}.launch.py"]
+        return ros.spawn([*sourced, *words, "rviz:=false", *arguments])
+
+    return start
 
 
 @pytest.fixture
@@ -52,6 +57,21 @@ def test_a_launch_finishes_its_task_and_exits_0_on_ctrl_c(ros, launch, in_lockst
     assert all(
         node.startswith("fleet.one.") == bool(namespace) for node in re.findall(r"\[(\S+)\]: ready", run.log)
     )
+
+
+def test_an_including_file_can_push_a_namespace(launch, tmp_path):
+    (file := tmp_path / "mine.launch.xml").write_text(
+        """<launch><group>
+          <push_ros_namespace namespace="fleet"/>
+          <include file="$(find-pkg-share priorplan)/launch/usv.launch.py">
+            <arg name="namespace" value="one"/><arg name="sim" value="none"/>
+            <arg name="use_sim_time" value="False"/>
+          </include>
+        </group></launch>"""
+    )
+    run = launch(file)
+    run.wait_for("[fleet.one.dwa_planner]: ready")
+    assert run.stop() == 0
 
 
 def test_a_misspelt_parameter_ends_the_launch_with_the_nearest_name(launch, tmp_path):

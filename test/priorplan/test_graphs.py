@@ -27,7 +27,7 @@ def test_by_default_only_our_own_nodes_start_and_a_real_robot_is_not_enabled(sys
 def test_the_users_file_beats_the_shipped_one_and_an_argument_beats_both(tmp_path):
     (file := tmp_path / "mine.yaml").write_text(
         "/**: {ros__parameters: {vessel: wamv, timeouts: {odom: 0.5}}}\n"
-        "dwa_planner: {ros__parameters: {required_sensors: []}}\n"
+        "dwa_planner: {ros__parameters: {required_sensors: [], model: null}}\n"
         "other: {dwa_planner: {ros__parameters: {frame: elsewhere}}}\n"
     )
     options = {"rviz": "false", "namespace": "fleet/one", "params_file": str(file), "vessel": "otter"}
@@ -35,6 +35,7 @@ def test_the_users_file_beats_the_shipped_one_and_an_argument_beats_both(tmp_pat
     written = yaml.safe_load(planner.write_parameters(tmp_path).read_text())
     own = written["/fleet/one/dwa_planner"]["ros__parameters"]
     assert (own["vessel"], own["timeouts.odom"], own["required_sensors"]) == ("otter", 0.5, [""])
+    assert own["model"] == ""
     assert (written["/**"]["ros__parameters"] | own)["frame"] == "map"
 
 
