@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from manipulator_sampler.evaluate import NEAR_BEST, Problem, length_curves
+from manipulator_sampler.batch import Problem
+from manipulator_sampler.evaluate import NEAR_BEST, length_curves
 from manipulator_sampler.learned import LearnedSampler
 from manipulator_sampler.planner import ArmPlanner, Plan
 from priorplan_core.errors import InputError

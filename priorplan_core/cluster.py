@@ -1,6 +1,7 @@
 """Jobs on a Dask cluster, whose workers have their own disks. `workers` is the way to use it."""
 
 import hashlib
+import logging
 import pickle
 import platform
 import zlib
@@ -27,7 +28,12 @@ class _Job(NamedTuple):
     future: Any
 
     def result(self) -> Any:
-        return _unpacked(self.future.result())
+        try:
+            packed = self.future.result()
+        except ModuleNotFoundError as error:
+            problem = f"a worker lacks a package ({error}); install priorplan with the same extras there"
+            raise InputError(problem, place="--cluster") from None
+        return _unpacked(packed)
 
     def cancel(self) -> None:
         self.future.release()
@@ -51,11 +57,13 @@ def connected(address: str) -> Iterator[Cluster]:
     try:
         import distributed
         from distributed.client import FutureCancelledError
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ModuleNotFoundError:
         raise InputError("needs the extra: pip install 'priorplan[cluster]'", place="--cluster") from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it adds tracebacks to our messages
+    connect: Any = distributed.Client
     try:
-        client = distributed.Client(_checked(address), timeout=PATIENCE, set_as_default=False)
+        client = connect(_checked(address), timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         problem = f"no Dask scheduler answers at {shown(address)}; start one with `dask scheduler` ({error})"
         raise InputError(problem, place="--cluster") from None

@@ -152,7 +152,7 @@ class _Builder:
             frame = self._scene.add_frame(path, False)
             if body.poses is not None:
                 self._animate(frame, "position", (body.poses[:, :3, 3] - origin) * self._scale)
-                self._animate(frame, "wxyz", SO3.from_matrix(body.poses[:, :3, :3]).wxyz)
+                self._animate(frame, "wxyz", SO3.from_matrix(body.poses[:, :3, :3]).wxyz.astype(float))
                 own_origin = np.zeros(3)
             for triangles, colour in body.surfaces:
                 if len(triangles):
@@ -170,7 +170,7 @@ class _Builder:
 
 
 def _thinned(points: Floats, most: int) -> Floats:
-    return points[np.linspace(0, len(points) - 1, min(len(points), most)).astype(int)]
+    return points[:: 1 + len(points) // most]
 
 
 def _rgb(colour: str) -> Any:

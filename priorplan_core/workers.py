@@ -81,7 +81,7 @@ def run_jobs(
         yield from map(function, jobs)
     elif threads:
         with ThreadPoolExecutor(count) as pool:
-            yield from _in_order(partial(pool.submit, function), jobs, window)
+            yield from _in_order(lambda job: pool.submit(function, job), jobs, window)
     else:
         # Not joblib's Parallel, which polls for results every 10 ms: a whole training update can take 30.
         processes = get_reusable_executor(

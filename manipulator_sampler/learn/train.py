@@ -166,7 +166,8 @@ class _Fitting:
         through, count = (number + 0.5) / recipe.updates, SHARES if self.device == "cpu" else 1
         descend = partial(self._gradients, recipe.beta * min(10 * through, 1))
         shares = spread(descend, np.array_split(rows, count), np.array_split(noise, count))
-        losses, *gradients = (reduce(Tensor.add_, parts) for parts in zip(*shares, strict=True))
+        sums: list[Tensor] = [reduce(Tensor.add_, parts) for parts in zip(*shares, strict=True)]
+        losses, *gradients = sums
         for parameter, gradient in zip(self._parameters, gradients, strict=True):
             parameter.grad = gradient
         self._optimiser.param_groups[0]["lr"] = recipe.learning_rate * min(30 * through, 1 - through)

@@ -163,6 +163,11 @@ def test_bad_input_in_a_job_keeps_its_message(dask):
         list(run_jobs(refuse, [3], None))
 
 
+def test_a_package_that_a_worker_lacks_is_named(dask):
+    with on_cluster(dask.address), pytest.raises(InputError, match=r"a worker lacks .*no_such_extra"):
+        list(run_jobs(__import__, ["no_such_extra"], None))
+
+
 @pytest.mark.parametrize(
     ("package", "code", "message"),
     [("usv_dwa", "", "has priorplan "), ("priorplan_core", "raise ModuleNotFoundError", "has no priorplan")],

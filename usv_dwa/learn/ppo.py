@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -67,7 +67,7 @@ def _new_model(make_env: Callable[[Reward], WeightsEnv], setup: Ppo, seed: int) 
 
 
 def _explorer(model: PPO) -> Explorer:
-    policy = model.policy
+    policy: Any = model.policy
     linear = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
     layers = [(layer.weight.numpy(force=True), layer.bias.numpy(force=True)) for layer in linear]
     return Explorer(layers, policy.log_std.exp().numpy(force=True) if hasattr(policy, "log_std") else None)
@@ -77,7 +77,9 @@ def _explorer(model: PPO) -> Explorer:
 def _fill_buffer(model: PPO, rollouts: Sequence[Rollout]) -> None:
     """Give PPO the rollouts as its own `collect_rollouts` would, which steps all environments together."""
     policy, buffer = model.policy, model.rollout_buffer
-    seen, actions, rewards, ended = (np.stack([one[field] for one in rollouts], axis=1) for field in range(4))
+    seen, actions, rewards, ended = (
+        np.stack(part, axis=1) for part in zip(*(one[:4] for one in rollouts), strict=True)
+    )
     for column, rollout in enumerate(rollouts):
         for step, last in rollout.cut_short.items():
             rewards[step, column] += model.gamma * policy.predict_values(torch.tensor(last[None])).item()
