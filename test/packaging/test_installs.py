@@ -9,6 +9,12 @@ import pytest
 REPOSITORY = Path(__file__).parents[2]
 PACKAGES = ["priorplan", "priorplan_core", "manipulator_sampler", "usv_dwa", "wheel_leg_planner"]
 NODES = ["arm_planner", "dwa_planner", "keyframe_planner"]
+OTHER_EXECUTABLES = [
+    *("arm_executor", "arm_sim", "sample_server"),
+    *("usv_gazebo", "usv_sim", "weight_policy"),
+    *("motion_controller", "obstacle_detector", "ros2_control_adapter", "wheel_leg_gazebo", "wheel_leg_sim"),
+    "priorplan",
+]
 
 
 def contents(folder, pattern="**/*"):
@@ -17,16 +23,17 @@ def contents(folder, pattern="**/*"):
 
 def assert_complete(prefix, executables):
     (site,) = (path.parent for path in prefix.rglob("priorplan_core"))
-    for folder in ("config", "urdf"):
+    for folder in ("config", "urdf", "worlds"):
         shipped = contents(REPOSITORY / folder)
         assert shipped
         assert contents(site / "priorplan_core/data" / folder) == shipped
         assert contents(prefix / "share/priorplan" / folder) == shipped
+    assert contents(prefix / "share/priorplan/launch", "*.py") == contents(REPOSITORY / "launch", "*.py")
     for package in PACKAGES:
         for pattern in ("**/*.py", "models/*"):
             assert contents(site / package, pattern) == contents(REPOSITORY / package, pattern)
     assert (prefix / "share/ament_index/resource_index/packages/priorplan").is_file()
-    assert sorted(file.name for file in executables.iterdir()) == sorted([*NODES, "priorplan"])
+    assert sorted(file.name for file in executables.iterdir()) == sorted([*NODES, *OTHER_EXECUTABLES])
     return site
 
 
