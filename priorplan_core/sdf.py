@@ -61,7 +61,7 @@ def inertial(mass: float, moments: Sequence[float], centre: Numbers = (0, 0, 0),
     return element("inertial", inertia, *more, pose=[*centre, 0, 0, 0], mass=mass)
 
 
-def joint(name: str, parent: str, child: str, axis: Numbers, **limits: float) -> Element:
+def joint(name: str, parent: str, child: str, axis: Numbers, **limits: Any) -> Element:
     """Return a hinge at the child's origin."""
     made = element("joint", name=name, parent=parent, child=child)
     made.set("type", "revolute")

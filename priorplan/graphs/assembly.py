@@ -82,8 +82,8 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
         nodes += _viewers(system, options)
 
     namespace = "/" + options["namespace"].strip("/")
-    files = [shipped(f"config/{system.name}/params.yaml"), *filter(None, [options["params_file"]])]
-    stock, *users = [read_sections(file) for file in files]
+    stock = read_sections(shipped(f"config/{system.name}/params.yaml"))
+    users = read_sections(options["params_file"]) if options["params_file"] else []
     processes = []
     for node in nodes:
         owns_time = node.executable in (f"{system.name}_sim", f"{system.name}_gazebo")
@@ -95,7 +95,7 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
             (EVERY_NODE, {"auto_enable": simulated, "wall_clock_stamps": not use_sim_time}),
             (EVERY_NODE, gazebo.SHARED if options["sim"] == "gazebo" else {}),
             (node.executable, _given(node.defaults)),
-            *(section for sections in users for section in sections),
+            *users,
             (node.executable, _given(node.parameters)),
             (node.executable, {"use_sim_time": use_sim_time and not owns_time}),
             *overrides,

@@ -11,6 +11,7 @@ from priorplan_core.settings import Settings
 CHECK_PERIOD = 0.025  # s
 CLOCK_TIMEOUT = 0.25  # s
 LONG_FAULT = 2.0  # s; after this, nobody expects the robot to set off again by itself
+NOT_ENABLED = "motion is not enabled"
 
 
 class GateSettings(Settings):
@@ -31,7 +32,9 @@ class MotionGate:
         self._stopped = False
         self._wanted, self._own_fault = False, ""
         self._time, self._time_moved = 0.0, -float("inf")
-        self._reset()
+        self.enabled, self._why_disabled = self._automatic, NOT_ENABLED
+        self._starting = self._automatic  # a simulator's nodes may take any time to come up
+        self._fault_began: float | None = None
         node.serve(SetBool, "enable", self._enable)
         node.every(CHECK_PERIOD, self._check, steady=True, name="motion")
         node.on_time_jump(self._start_again)
@@ -52,7 +55,7 @@ class MotionGate:
         self._halt()
         return False
 
-    def set_enabled(self, enabled: bool, why: str = "motion is not enabled") -> None:
+    def set_enabled(self, enabled: bool, why: str = NOT_ENABLED) -> None:
         """Do what the service `enable` does."""
         was_enabled, self.enabled = self.enabled, enabled
         self._why_disabled, self._starting, self._fault_began = why, False, None
@@ -65,16 +68,10 @@ class MotionGate:
         """Call back whenever motion ceases to be enabled."""
         self._on_disable.append(callback)
 
-    def _reset(self) -> None:
-        self.enabled = self._automatic
-        self._why_disabled = "motion is not enabled"
-        self._starting = self._automatic  # a simulator's nodes may take any time to come up
-        self._fault_began: float | None = None
-
     def _start_again(self) -> None:
         self._halt()
         if self._automatic and self.enabled:
-            self._reset()
+            self._starting = True
         else:
             self.set_enabled(False, "time jumped back")
 

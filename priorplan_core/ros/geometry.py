@@ -72,7 +72,8 @@ def quaternion_of(pose: Floats) -> Floats:
         (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
     )
     row = rows[max(range(4), key=lambda i: rows[i][i])]
-    return np.array(row) / math.hypot(*row)
+    quaternion: Floats = np.array(row) / math.hypot(*row)
+    return quaternion
 
 
 def transform_points(pose: Floats, points: ArrayLike) -> Floats:

@@ -63,7 +63,8 @@ class Helper(_Client):
                 with self._node.surviving(f"the reply of {self._name}"):
                     on_reply(reply)
 
-        if self._future is None and self._send(request):
+        is_free = self._future is None
+        if is_free and self._send(request):
             self._future.add_done_callback(finish)
 
 

@@ -123,8 +123,8 @@ class BaseNode(Node):  # type: ignore[misc]
 
         apply(self.declare_settings(model, "timeouts.", live=timeouts, apply=apply))
         listed = Field(tuple(required), description='Inputs without which nothing moves; [""] for none.')
-        choice: Any = create_model("Required", __base__=Settings, required_sensors=(tuple[str, ...], listed))
-        sensors = self.declare_settings(choice).required_sensors
+        choice = create_model("Required", __base__=Settings, required_sensors=(tuple[str, ...], listed))
+        sensors = self.declare_settings(choice).model_dump()["required_sensors"]
         for name in set(sensors) - set(timeouts):
             raise InputError(unknown_name("input", name, timeouts), parameters.SOURCE, "required_sensors")
         self.inputs.required = list(dict.fromkeys([*essential, *sensors]))

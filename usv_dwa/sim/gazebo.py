@@ -125,7 +125,8 @@ class Shore:
 
     def touches(self, motion: Motion) -> bool:
         """Tell whether the boat is on the shore."""
-        pose = planar_pose(*(motion[:2] - self._origin), motion.yaw)
+        x, y = motion[:2] - self._origin
+        pose = planar_pose(x, y, motion.yaw)
         hull = shapely.Polygon(transform_points(pose, self._corners))
         to_circles = shapely.distance(hull, shapely.points(self.circles[:, :2])) - self.circles[:, 2]
         clearance = float(np.min(np.r_[shapely.distance(hull, self.lines), to_circles], initial=math.inf))
