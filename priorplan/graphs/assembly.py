@@ -110,17 +110,18 @@ def _viewers(system: System, options: Options) -> list[Node]:
     viewers = [Node("rviz2", package="rviz2", arguments=["--display-config", str(layout)])]
     # A real robot's own bring-up publishes its description and its links.
     if options["sim"] != "none" and (urdf := system.urdf(options)):
-        description = {"robot_description": _description(Path(urdf))}
+        description = {"robot_description": _description(Path(urdf), options.get("xacro_args", ""))}
         viewers.append(Node("robot_state_publisher", description, package="robot_state_publisher"))
     return viewers
 
 
-def _description(path: Path) -> str:
+def _description(path: Path, arguments: str) -> str:
     if path.suffix != ".xacro":
         return path.read_text("utf-8")
     import xacro
 
-    return str(xacro.process_file(str(path)).toxml())
+    mappings = dict(argument.split(":=", 1) for argument in arguments.split())
+    return str(xacro.process_file(str(path), mappings=mappings).toxml())
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
