@@ -36,7 +36,8 @@ def expand_xacro(content: bytes, source: FilePath, folder: Path, arguments: Mapp
         raise InputError(f"xacro took more than the limit of {MAX_SECONDS} s to expand it", source)
     if done.returncode:
         reason = " ".join(done.stderr.decode(errors="replace").split())
-        raise InputError(f"xacro failed: {reason[-MAX_REASON_LENGTH:]}", source)
+        advice = "; give it as a xacro argument, NAME:=VALUE" * ("Undefined substitution argument" in reason)
+        raise InputError(f"xacro failed: {reason[-MAX_REASON_LENGTH:]}{advice}", source)
     return done.stdout
 
 
