@@ -12,6 +12,7 @@ from priorplan_core.errors import InputError, unknown_name
 
 DEFAULT_REACH = 1.09  # m from the default arm's shoulder to its grip, along its links
 FINGER_OVERLAP = 0.009  # m by which fingertips pass the middle of what they hold
+TOOL_LENGTH = 2.0  # of the gripper that is imagined on a bare flange, in sizes of that flange
 
 _CORNERS = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
 
@@ -36,7 +37,7 @@ def find_hand(robot: Robot, group: str = "") -> Hand:
     frame = chain.links[robot.groups[group].tip][0] or len(chain.frames) - 1
     carried = {link: pose for link, (carrier, pose) in chain.links.items() if carrier == frame}
     corners = [_corners(shape, pose) for link, pose in carried.items() for shape in robot.links[link].shapes]
-    grip = _grip(np.concatenate(corners)) if corners else np.eye(4)
+    grip = _grip(_with_tool(np.concatenate(corners), chain.frames[frame].origin)) if corners else np.eye(4)
     reach = float(sum(chain.frames[index].length for index in chain.lineage(frame)[1:]))
     scale = max(round((reach + float(np.linalg.norm(grip[:3, 3]))) / DEFAULT_REACH, 2), 0.05)
     return Hand(group, chain, frame, tuple(carried), grip, scale)
@@ -46,6 +47,19 @@ def _corners(shape: Shape, link_pose: Floats) -> Floats:
     pose = link_pose @ shape.pose
     corners = _CORNERS * shape.half_size if shape.mesh is None else shape.mesh.vertices
     return np.asarray(corners @ pose[:3, :3].T + pose[:3, 3])
+
+
+def _with_tool(corners: Floats, origin: Floats) -> Floats:
+    """Return a hand's corners (n, 3), with a tool's tip added if it is a bare flange.
+
+    A flange turns about the line of its link, and reaches farther back or sideways than it does ahead.
+    """
+    ahead = origin[:3, 2] @ origin[:3, 3]  # m along its axis from the joint before
+    axis, extent = np.array([0.0, 0.0, np.sign(ahead)]), np.abs(corners).max()
+    face = (corners @ axis).max()
+    if abs(ahead) <= 0.9 * np.linalg.norm(origin[:3, 3]) or face > extent / 2:
+        return corners
+    return np.vstack([corners, axis * (face + TOOL_LENGTH * extent)])
 
 
 def _grip(corners: Floats) -> Floats:
