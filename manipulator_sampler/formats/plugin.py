@@ -131,7 +131,8 @@ def read_plugin_request(message: Any, described: Described, store: Store) -> Pro
 
 def with_padded_corners(scene: Scene, request: Request, robot: Robot) -> Scene:
     """Return the scene with the padding that also covers MoveIt's padded boxes and cylinders."""
-    parts = {body.name: body.shapes for body in (*robot.links.values(), *request.held)}
+    parts = {name: link.shapes for name, link in robot.links.items()}
+    parts |= {thing.name: thing.shapes for thing in request.held}
     padding = {
         name: distance * max((_CORNER_GAIN.get(shape.kind, 1.0) for shape in parts[name]), default=1.0)
         for name, distance in scene.padding.items()

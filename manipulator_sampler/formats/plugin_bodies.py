@@ -9,7 +9,7 @@ import numpy as np
 
 from manipulator_sampler import shapes
 from manipulator_sampler.formats import messages, octomap
-from manipulator_sampler.formats.meshes import MAX_TRIANGLES
+from manipulator_sampler.formats.meshes import MAX_COORDINATE, MAX_TRIANGLES
 from manipulator_sampler.formats.service_objects import flat_mesh, require_at_most
 from manipulator_sampler.problem import Cloud
 from manipulator_sampler.shapes import Body, Kind, Mesh, Shape
@@ -55,8 +55,8 @@ def rows(values: Any, count: int, shape: tuple[int, ...], place: str, finite: bo
     table = np.array(values, dtype=np.float64)
     if table.size != count * math.prod(shape):
         raise InputError(f"has {table.size} values; expected {count * math.prod(shape)}", place=place)
-    if finite and not np.abs(table).max(initial=0.0) <= messages.MAX_COORDINATE:
-        raise InputError(f"expected finite numbers of at most {messages.MAX_COORDINATE:g}", place=place)
+    if finite and not np.abs(table).max(initial=0.0) <= MAX_COORDINATE:
+        raise InputError(f"expected finite numbers of at most {MAX_COORDINATE:g}", place=place)
     return table.reshape(count, *shape)
 
 

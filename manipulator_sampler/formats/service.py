@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from manipulator_sampler.formats import messages
-from manipulator_sampler.formats.clouds import MAX_POINTS, point_cloud, without_points_on
+from manipulator_sampler.formats.clouds import point_cloud, without_points_on
 from manipulator_sampler.formats.contacts import read_allowed, read_padding
 from manipulator_sampler.formats.frames import Frames, State, fixed_frames, read_state
 from manipulator_sampler.formats.objects import Objects, moved
@@ -18,7 +18,7 @@ from manipulator_sampler.problem import Cloud, HeldObject, Request, Scene
 from manipulator_sampler.robot import Robot
 from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError, located
-from priorplan_core.point_clouds import message_points
+from priorplan_core.point_clouds import MAX_POINTS, message_points
 
 SOURCE = "request"
 MAX_NAMES = 1000  # joints in a state; also goals, paddings and the bodies in contacts

@@ -11,7 +11,7 @@ import numpy as np
 
 from manipulator_sampler.formats import messages
 from manipulator_sampler.formats.frames import Frames
-from manipulator_sampler.formats.meshes import MAX_TRIANGLES, checked_mesh
+from manipulator_sampler.formats.meshes import MAX_COORDINATE, MAX_TRIANGLES, checked_mesh
 from manipulator_sampler.formats.notices import warn_unknown
 from manipulator_sampler.formats.objects import Objects, moved, primitive
 from manipulator_sampler.problem import HeldObject
@@ -70,9 +70,9 @@ def _add(item: Any, objects: Objects, frames: Frames) -> None:
     frame = frames.pose(messages.Header(frame_id=item.frame_id), "") if item.frame_id else None
     if link:
         # An exact pose in the link lets the planner reuse the model that it built for this grip.
-        in_link = frame is None or item.frame_id.lstrip("/") == link
-        to_link = np.eye(4) if in_link else np.linalg.inv(frames.links[link]) @ frame
+        in_link = item.frame_id.lstrip("/") in ("", link)
         frame = frames.links[link] if frame is None else frame
+        to_link = np.eye(4) if in_link else np.linalg.inv(frames.links[link]) @ frame
     # As in MoveIt, a lone shape lends the object its frame.
     origin = own_pose if own_pose is not None else parts[0].pose if len(parts) == 1 else np.eye(4)
     frames.fixed.setdefault(name, origin if frame is None else frame @ origin)
@@ -104,8 +104,8 @@ def _shapes(item: Any) -> tuple[Shape, ...]:
         at = _pose(poses[index], f"primitive_poses[{index}]") if poses else None
         kind, sizes = _PRIMITIVES.get(solid.type, str(solid.type)), list(solid.dimensions)
         try:
-            if not all(0 <= size <= messages.MAX_COORDINATE for size in sizes):
-                raise InputError(f"expected dimensions from 0 to {messages.MAX_COORDINATE:g} m, got {sizes}")
+            if not all(0 <= size <= MAX_COORDINATE for size in sizes):
+                raise InputError(f"expected dimensions from 0 to {MAX_COORDINATE:g} m, got {sizes}")
             parts.append(primitive(kind, sizes, np.eye(4) if at is None else at))
         except InputError as error:
             raise InputError(error.problem, place=f"primitives[{index}]") from None
@@ -122,10 +122,8 @@ def _pose(pose: Any, place: str) -> Floats | None:
     """Return a pose (4, 4), or None if it moves nothing. As in MoveIt, a zero quaternion turns nothing."""
     position, turn = pose.position, pose.orientation
     values = [position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w]
-    if not math.hypot(*values) <= messages.MAX_COORDINATE:
-        raise InputError(
-            f"expected finite numbers of at most {messages.MAX_COORDINATE:g}, got {values}", place=place
-        )
+    if not math.hypot(*values) <= MAX_COORDINATE:
+        raise InputError(f"expected finite numbers of at most {MAX_COORDINATE:g}, got {values}", place=place)
     if values[:6] == _UNMOVED:
         return None
     return pose_matrix(values[:3], values[3:] if math.hypot(*values[3:6]) > 1e-12 else (0.0, 0.0, 0.0, 1.0))

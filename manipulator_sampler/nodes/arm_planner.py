@@ -34,7 +34,6 @@ class ArmPlannerNode(BaseNode):
         files = self.declare_settings(TaskSettings)
         self._scene, self._task = files.load_task(robot)
         self._planning = Planning(self, robot)
-        self._planning.pictures.show_scene(robot, self._scene, self._task)
         self._joints = JointStates(self)
         self._executor_client = BlockingHelper(self, ExecuteTrajectory, EXECUTE, EXECUTOR_TIMEOUT)
         self._ready_at = math.inf
@@ -48,7 +47,7 @@ class ArmPlannerNode(BaseNode):
             MotionPlanService(self, self._planning, files.scene, self._present)
 
     def warm_up(self) -> None:
-        self._planning.warm_up()
+        self._planning.warm_up(self._scene, self._task)
         self._ready_at = self.inputs.clock()
 
     def _plan(self, message: PlanArm.Request) -> PlanArm.Response:

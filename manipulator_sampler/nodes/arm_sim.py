@@ -73,8 +73,10 @@ class ArmSim(SimulatorBridge):
         self._states.publish(state)
         touched = ", ".join(" and ".join(pair) for pair in simulator.contacts)
         self.set_condition("contacts", touched and f"these have touched: {touched}")
-        for follower in filter(None, (self._action, self._demo)):
-            follower.update()
+        if self._action:
+            self._action.update()
+        if self._demo:
+            self._demo.update()
 
     def halt(self) -> None:
         self._simulator.halt()

@@ -1,6 +1,7 @@
 """The last plan as markers, in the frame of the robot's root link. A configuration is drawn at its tool."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
@@ -19,7 +20,8 @@ from priorplan_core.ros.messages import header
 from priorplan_core.ros.node import BaseNode
 
 # So much is drawn, since the node cannot plan meanwhile.
-MAX_EDGES, MAX_POINTS, MAX_TRIANGLES, MAX_SHAPES = 400, 20_000, 20_000, 2000
+MAX_EDGES, MAX_POINTS, MAX_SHAPES = 400, 20_000, 2000
+MAX_TRIANGLES = 20_000
 EDGE_PIECES, PATH_PIECES = 5, 16  # straight in joint space is curved in the room
 
 OBSTACLE, CLOUD, HELD = (0.76, 0.7, 0.6, 0.75), (0.55, 0.57, 0.6), (0.92, 0.3, 0.24)
@@ -28,21 +30,28 @@ BY_STEP = np.array(
     [(0.99, 0.91, 0.15), (0.37, 0.79, 0.38), (0.13, 0.57, 0.55), (0.3, 0.35, 0.75), (0.6, 0.2, 0.8)]
 )
 
+_SOLIDS: dict[Kind, Literal["box", "sphere", "cylinder"]] = {
+    Kind.BOX: "box",
+    Kind.SPHERE: "sphere",
+    Kind.CYLINDER: "cylinder",
+}
+
 Trees = Callable[[], tuple[Floats, Floats]]
 
 
 class Pictures:
-    """The topics `scene_markers`, `sample_markers`, `tree_markers` and `path_markers`."""
+    """The topics `scene_markers`, `held_markers`, `sample_markers`, `tree_markers` and `path_markers`."""
 
     def __init__(self, node: BaseNode) -> None:
-        self._scene, self._samples, self._trees, self._path = (
-            LazyPublisher(node, MarkerArray, f"{name}_markers")
-            for name in ("scene", "sample", "tree", "path")
+        names = ("scene", "held", "sample", "tree", "path")
+        self._scene, self._held, self._samples, self._trees, self._path = (
+            LazyPublisher(node, MarkerArray, f"{name}_markers") for name in names
         )
 
     def show_scene(self, robot: Robot, scene: Scene, request: Request) -> None:
         """Offer the obstacles, and what the arm holds."""
-        self._scene.offer(lambda: _scene(robot, scene, request))
+        self._scene.offer(lambda: markers.picture(robot.root, _scene(scene, request)))
+        self._held.offer(lambda: _held(robot, request))
 
     def show(
         self,
@@ -60,35 +69,35 @@ class Pictures:
         self._path.offer(lambda: markers.picture(robot.root, _path(robot, request, motion)))
 
 
-def _scene(robot: Robot, scene: Scene, request: Request) -> MarkerArray:
+def _scene(scene: Scene, request: Request) -> Iterator[Marker]:
     to_root = np.eye(4) if request.root_pose is None else np.linalg.inv(request.root_pose).astype(np.float64)
     parts = [shape for body in scene.obstacles for shape in body.shapes][:MAX_SHAPES]
-    fixed = _shapes("obstacles", moved(parts, to_root), OBSTACLE)
+    yield from _shapes("obstacles", moved(parts, to_root), OBSTACLE)
     thinning = 1 + sum(len(cloud.points) for cloud in scene.clouds) // MAX_POINTS
     for cloud in scene.clouds:
         points = transform_points(to_root @ cloud.pose, cloud.points[::thinning])
-        fixed.append(
-            (markers.cubes if cloud.cubes else markers.dots)("clouds", points, CLOUD, 2 * cloud.half_size)
-        )
-    held = [(thing.link, marker) for thing in request.held for marker in _shapes("held", thing.shapes, HELD)]
-    picture = markers.picture(robot.root, [*fixed, *(marker for _, marker in held)])
+        yield (markers.cubes if cloud.cubes else markers.dots)("clouds", points, CLOUD, 2 * cloud.half_size)
+
+
+def _held(robot: Robot, request: Request) -> MarkerArray:
+    held = [
+        (thing.link, marker) for thing in request.held for marker in _shapes(thing.name, thing.shapes, HELD)
+    ]
+    picture = markers.picture(robot.root, [marker for _, marker in held])
     for link, marker in held:
-        marker.header = header(link)
-        marker.frame_locked = True  # it moves with the link
+        marker.header, marker.frame_locked = header(link), True  # it moves with the link
     return picture
 
 
-def _shapes(name: str, parts: Sequence[Shape], colour: Sequence[float]) -> list[Marker]:
+def _shapes(name: str, parts: Sequence[Shape], colour: Sequence[float]) -> Iterator[Marker]:
     thinning = 1 + sum(len(shape.mesh.faces) for shape in parts if shape.mesh) // MAX_TRIANGLES
-    drawn = []
     for kind, half_size, pose, mesh in parts:
         if mesh is None:
-            solid = "box" if kind == Kind.BOX else "sphere" if kind == Kind.SPHERE else "cylinder"
-            drawn.append(markers.solid(name, solid, pose, (2 * half_size).clip(min=1e-4), colour))  # type: ignore[arg-type]
+            yield markers.solid(name, _SOLIDS[kind], pose, (2 * half_size).clip(min=1e-4), colour)
         else:
-            corners = transform_points(pose, mesh.vertices[mesh.faces[::thinning]])
-            drawn.append(markers.triangles(name, corners, colour))
-    return drawn
+            yield markers.triangles(
+                name, transform_points(pose, mesh.vertices[mesh.faces[::thinning]]), colour
+            )
 
 
 def _samples(robot: Robot, request: Request, samples: Floats | Floats32 | None) -> Iterator[Marker]:

@@ -52,9 +52,11 @@ class Planning:
         self.pictures = Pictures(node)
         self._planners: dict[Robot, ArmPlanner] = {robot: ArmPlanner(robot, self.settings, source.model)}
 
-    def warm_up(self) -> None:
-        """Load all that a plan needs, and refuse a `model` that does not fit the robot."""
+    def warm_up(self, scene: Scene, request: Request) -> None:
+        """Load all that a plan needs, with this problem's shapes. Refuse a `model` that does not fit."""
         self._planners[self.robot].warm_up()
+        self._planners[self.robot].checker(scene, request)
+        self.pictures.show_scene(self.robot, scene, request)
         self.samplers.of(self.robot)
         time_path(["joint"], [[0.0], [1.0]], Limits(np.ones(1), np.ones(1)), lambda *_: False)  # loads toppra
         self._sideline = Sideline(self._node)

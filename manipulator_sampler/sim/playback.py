@@ -31,4 +31,6 @@ def play(robot: Robot, scene: Scene, request: Request, trajectory: Trajectory) -
     )
     simulator.follow(trajectory)
     positions = simulator.advance(trajectory.times[-1] + SETTLING_TIME)
-    return Playback(TIME_STEP * np.arange(len(positions)), positions, simulator.max_error, simulator.contacts)
+    return Playback(
+        TIME_STEP * np.arange(len(positions), dtype=float), positions, simulator.max_error, simulator.contacts
+    )

@@ -111,7 +111,7 @@ class Simulator:
             data.qfrc_applied[:] = force + data.qfrc_bias
             mujoco.mj_step2(model, data)
         self.max_error = max(self.max_error, float(np.abs(reached - targets).max()))
-        return reached[:, self._addresses]
+        return np.asarray(reached[:, self._addresses])
 
     def _hold(self, positions: Floats) -> None:
         self._set(np.zeros(1), positions[None], 0 * positions[None])

@@ -92,8 +92,8 @@ def test_a_late_rviz_is_shown_the_plan(ros, graph):
     nearer_the_start = np.linalg.norm(points(samples)[[0, -1], None] - cup, axis=2).argmin(axis=1)
     assert nearer_the_start.tolist() == [0, 1]
     assert samples.colors[0] != samples.colors[-1]
-    *obstacles, held = drawn("scene")
-    assert len(obstacles) == 10
+    assert len(drawn("scene")) == 10
+    (held,) = drawn("held")
     assert (held.header.frame_id, held.frame_locked) == ("panda_hand_tcp", True)
 
 
