@@ -65,6 +65,7 @@ def text(name: str, position: ArrayLike, words: str, colour: ArrayLike, height: 
     (shade,) = _colours(colour)
     marker = Marker(ns=name, type=Marker.TEXT_VIEW_FACING, text=words, color=shade)
     marker.pose.position, marker.scale.z = point_message(position), float(height)
+    marker.scale.x = 0.5 * height  # rviz takes this for the width of a space
     return marker
 
 
