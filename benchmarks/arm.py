@@ -2,6 +2,7 @@
 
 python -m benchmarks arm                     times, beside VAMP and OMPL + MuJoCo
 python -m benchmarks.arm                     plans every problem and checks each path on the meshes
+python -m benchmarks.arm --families --peer vamp    the same for each family of problems
 python -m benchmarks.arm --trajectories      checks the timed trajectories too
 python -m benchmarks.arm panda --every 10 --peer ompl    a tenth of the problems, with a peer and its check
 """
@@ -24,7 +25,7 @@ from benchmarks.measure import (
     interleaved,
     optional,
     require,
-    service_seconds,
+    timings,
 )
 from manipulator_sampler import demo
 from manipulator_sampler.formats.description import DEFAULT_LIMITS, load_robot
@@ -45,7 +46,7 @@ TURN = 20  # problems that a contender plans before the other's turn
 TEST_ACCELERATION = (
     2.0  # rad/s^2 for the UR5, whose files give none; only so that there is a trajectory to check
 )
-HEADER = ("robot", "planner", "solved", "colliding", "median us", "mean us", "p95 us", "mean length")
+HEADER = ("problems", "planner", "solved", "colliding", "median us", "mean us", "p95 us", "mean length")
 
 Problem = tuple[Scene, Request]
 
@@ -60,6 +61,17 @@ class Suite(NamedTuple):
     robot: Robot
     files: list[tuple[Path, Path]]
     problems: list[Problem]
+
+    def families(self) -> np.ndarray:
+        """Return each problem's family: the name of its folder."""
+        return np.array([request.parent.name for _, request in self.files])
+
+    def by_family(self) -> Iterator[tuple[str, "Suite"]]:
+        """Yield each family's name and its own suite."""
+        for family in np.unique(self.families()):
+            members = np.flatnonzero(self.families() == family)
+            files, problems = ([whole[index] for index in members] for whole in (self.files, self.problems))
+            yield str(family), self._replace(files=files, problems=problems)  # type: ignore[arg-type]
 
 
 def load_suite(name: str, every: int = 1) -> Suite:
@@ -76,9 +88,10 @@ def load_suite(name: str, every: int = 1) -> Suite:
     return Suite(urdf, srdf, robot, files, [load_problem(*pair, robot) for pair in files])
 
 
-def _solver(
+def solver_for(
     robot: Robot, settings: PlannerSettings | None = None
 ) -> tuple[ArmPlanner, Callable[[Problem], Plan]]:
+    """Return a warm planner, and a function that plans with it and raises on failure."""
     planner = ArmPlanner(robot, settings)
     planner.warm_up()
 
@@ -98,25 +111,35 @@ def rows() -> Iterator[Row]:
             yield from _suite_rows(name)
     robot = load_robot()
     cup = load_problem(demo.SCENE, demo.REQUEST, robot)
-    planner, solve = _solver(robot)
+    planner, solve = solver_for(robot)
     times = interleaved([solve, lambda problem: plan_motion(planner, *problem)], [cup], repeats=20)
     yield Row("arm-plan-cup", "python", "the demo task", times[0])
     yield Row("arm-plan-timed", "python", "the demo task", times[1])
     seconds = command_seconds("arm", "plan", "--scene", demo.SCENE, "--request", demo.REQUEST)
     yield Row("arm-plan-timed", "cli", "the demo task", seconds)
-    with optional("arm-plan by command line and over ROS"):
-        yield from _interface_rows(load_suite("panda", every=TURN))
+    with optional("arm-plan by command line"):
+        yield from _command_rows(load_suite("panda", every=TURN))
 
 
 def _suite_rows(name: str) -> Iterator[Row]:
     suite = load_suite(name)
-    planner, solve = _solver(suite.robot)
-    problems = [problem for problem in suite.problems if not planner.checker(*problem).reason]
+    planner, solve = solver_for(suite.robot)
+    valid = [index for index, problem in enumerate(suite.problems) if not planner.checker(*problem).reason]
+    problems, families = [suite.problems[index] for index in valid], suite.families()[valid]
     label = f"{len(problems)} {ROBOTS[name]} problems"
     peers = _peers(suite, problems, PEERS)
-    ours, *theirs = interleaved([solve, *peers.values()], problems, batch=TURN)
-    for peer, seconds in list(zip(peers, theirs, strict=True)) or [(None, None)]:
-        yield Row("arm-plan", "python", label, ours, peer, seconds)
+    ours, *others = np.array(timings([solve, *peers.values()], problems, batch=TURN))
+    if not peers:
+        yield Row("arm-plan", "python", label, np.median(ours))
+    for peer, theirs in zip(peers, others, strict=True):
+        yield Row("arm-plan", "python", label, np.median(ours), peer, np.median(theirs))
+        if peer == "vamp":
+            yield Row(
+                "arm-plan-p95", "python", label, np.percentile(ours, 95), peer, np.percentile(theirs, 95)
+            )
+            for family in np.unique(families):
+                own, their = np.median([ours[families == family], theirs[families == family]], axis=1)
+                yield Row("arm-plan-family", "python", str(family), own, peer, their)
 
 
 def _peers(
@@ -130,7 +153,7 @@ def _peers(
     return peers
 
 
-def _interface_rows(suite: Suite) -> Iterator[Row]:
+def _command_rows(suite: Suite) -> Iterator[Row]:
     robot, (scene, request) = ("--urdf", suite.urdf, "--srdf", suite.srdf), suite.files[0]
     seconds = command_seconds("arm", "plan", "--scene", scene, "--request", request, *robot)
     yield Row("arm-plan", "cli", "one Panda problem", seconds)
@@ -138,15 +161,6 @@ def _interface_rows(suite: Suite) -> Iterator[Row]:
         "arm", "bench", "--problems", suite.urdf.parent, "--workers", 1, *robot, repeats=1
     )
     yield Row("arm-bench", "cli", "all Panda problems", seconds)
-    service_type, convert = (
-        require("priorplan_msgs.srv").PlanArm,
-        require("benchmarks.arm_requests").service_request,
-    )
-    requests = [convert(*problem, path_only=True) for problem in suite.problems]
-    parameters = {"robot_description": suite.urdf, "robot_description_semantic": suite.srdf}
-    node = "manipulator_sampler.nodes.arm_planner"
-    seconds = service_seconds(node, service_type, "plan_arm", requests, parameters=parameters, repeats=5)
-    yield Row("arm-plan", "ros", f"{len(requests)} Panda problems", seconds)
 
 
 @app.command()
@@ -160,6 +174,7 @@ def verify(
     trajectories: Annotated[
         bool, typer.Option("--trajectories", help="Also check the timed motions.")
     ] = False,
+    families: Annotated[bool, typer.Option("--families", help="A row for each family.")] = False,
     sampler: str | None = None,
     refine: float | None = None,
     seed: Seed = 0,
@@ -172,12 +187,14 @@ def verify(
         if name not in ROBOTS:
             raise InputError(unknown_name("robot", name, ROBOTS))
         try:
-            audit = _Audit(load_suite(name, every), settings, seed)
-            table.append((name, "ours", *audit.run(audit.path, faults)))
-            if trajectories:
-                table.append((name, "ours, timed", *audit.run(audit.trajectory, faults)))
-            for peer_name, plan in _peers(audit.suite, audit.suite.problems, peer or ()).items():
-                table.append((name, peer_name, *audit.run(plan, [])))
+            whole = load_suite(name, every)
+            for label, suite in whole.by_family() if families else [(name, whole)]:
+                audit = _Audit(suite, settings, seed)
+                table.append((label, "ours", *audit.run(audit.path, faults)))
+                if trajectories:
+                    table.append((label, "ours, timed", *audit.run(audit.trajectory, faults)))
+                for peer_name, plan in _peers(suite, suite.problems, peer or ()).items():
+                    table.append((label, peer_name, *audit.run(plan, [])))
         except Missing as missing:
             raise InputError(str(missing)) from None
     print_table(table, HEADER)
@@ -189,7 +206,7 @@ class _Audit:
     """Runs a planner on the problems whose start and goal are free on the meshes, and checks its results."""
 
     def __init__(self, suite: Suite, settings: PlannerSettings, seed: int) -> None:
-        self.suite, self.seed, self.planner = suite, seed, _solver(suite.robot, settings)[0]
+        self.suite, self.seed, self.planner = suite, seed, solver_for(suite.robot, settings)[0]
         self.meshes = require("benchmarks.mesh_check")
         self.check = self.meshes.MeshCheck(suite.urdf, suite.srdf)
         self.joint_names = suite.robot.groups[suite.problems[0][1].group].joints

@@ -31,7 +31,7 @@ from benchmarks.ros_graph import ros_graph
 
 
 class Row(NamedTuple):
-    """One line of the table, and one object of bench.json. Times are medians."""
+    """One line of the table, and one object of bench.json. Times are medians, unless named otherwise."""
 
     feature: str
     interface: str  # python, cli or ros
@@ -73,7 +73,14 @@ def data_folder() -> Path:
 def interleaved(
     contenders: Sequence[Callable[[Any], object]], cases: Sequence[Any], repeats: int = 1, batch: int = 1
 ) -> list[float]:
-    """Return each contender's median time [s] for a case.
+    """Return each contender's median time [s] for a case, measured as by `timings`."""
+    return [median(times) for times in timings(contenders, cases, repeats, batch)]
+
+
+def timings(
+    contenders: Sequence[Callable[[Any], object]], cases: Sequence[Any], repeats: int = 1, batch: int = 1
+) -> list[list[float]]:
+    """Return each contender's times [s], case by case and then repeat by repeat.
 
     Each has one untimed call first. Then they take turns, `batch` cases at a time, so that a change in the
     machine's load meets them all alike. A batch above 1 keeps a slow peer from emptying the processor's
@@ -88,7 +95,7 @@ def interleaved(
                 start = time.perf_counter()
                 contender(case)
                 own_times.append(time.perf_counter() - start)
-    return [median(own_times) for own_times in times]
+    return times
 
 
 def command_seconds(*words: object, repeats: int = 3) -> float:
