@@ -11,6 +11,7 @@ from manipulator_sampler.search.state import (
 )
 from priorplan_core.kernel import inline, subkernel
 
+FIRST_GAIN = 0.01  # of the length; later passes take smaller gains too, down to the attempt's least
 CUT_TRIES = 3
 FIRST_CUT = 0.42  # of each edge
 PULL_TRIES = 4
@@ -123,14 +124,18 @@ def simplify(search: Search, work: int) -> bool:
     search.proved_edges = search.repairs = 0
     _drop_waypoints(search, stop)
     measure(path)
+    share = max(FIRST_GAIN, least_share)
     for _ in range(search.attempt.passes):
-        length, gain = path.length, least_share * path.length
-        _pull_corners(search, 0.8 * gain, 1.4 * least_share * search.world.arm.span, stop)
+        length, gain = path.length, share * path.length
+        _pull_corners(search, 0.8 * gain, 1.4 * share * search.world.arm.span, stop)
         _cut_corners(search, 0.6 * gain, stop)
         _straighten_joints(search, gain, stop)
         if path.count > MANY_WAYPOINTS:
             _drop_waypoints(search, stop)
         measure(path)
         if length - path.length < 5 * gain:
-            break
+            # Finer moves gain a few times `gain` in all, which is of no use to a path far behind the best.
+            if share < 1.01 * least_share or path.length - search.best.length > 6 * gain:
+                break
+            share = max(0.4 * share, least_share)
     return search.world.work < stop

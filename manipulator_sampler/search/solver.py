@@ -45,7 +45,7 @@ ATTEMPTS = (
     Attempt(shrink=0.9, resolution=22, most_work=60_000),
     Attempt(shrink=0.0, resolution=0, most_work=200_000, exact=True),
 )
-REFINING = ATTEMPTS[0]._replace(least_gain=0.001, passes=6)
+REFINING = ATTEMPTS[0]._replace(least_gain=0.0004, passes=14)
 FIRST_ROUND = 500  # work
 ROUND_GROWTH = 1.05
 MOST_SIMPLIFYING = 20  # slices
