@@ -4,6 +4,7 @@ A kernel releases the GIL, keeps NaN and infinity meaningful, and is cached per 
 source file that it can reach. Numba's own cache looks at one file, so it keeps running a stale callee.
 """
 
+import gc
 import hashlib
 import logging
 import math
@@ -13,6 +14,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
@@ -84,16 +86,53 @@ class _SealedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         super()._optimize_final_module()
 
 
+class _PartLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A subkernel's code. Kernels optimise and assemble their own copies, so neither is done here."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        """Once it is final there is no machine code, and so no place for Numba to note its environment."""
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
 class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    library_class: type = _SealedLibrary
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.state.library = _SealedLibrary(self.state.targetctx.codegen(), "kernel")
+        self.state.library = self.library_class(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        """Compile without the garbage collector, which would walk Numba's graphs again and again."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class _PartCompiler(_Compiler):
+    library_class = _PartLibrary
+
+
+def part_options(forceinline: bool) -> dict[str, Any]:
+    """Return Numba's options for code that only kernels call."""
+    return _options() | {"_nrt": False, "forceinline": forceinline, "pipeline_class": _PartCompiler}
 
 
 def _register(function: Function, forceinline: bool) -> Function:
     source_hash(function.__module__)  # read now: an edit after this import must not name the old code
-    numba.extending.register_jitable(_nrt=False, forceinline=forceinline, **_options())(function)
+    numba.extending.register_jitable(**part_options(forceinline))(function)
     return function
 
 

@@ -8,7 +8,7 @@ from numba.extending import overload
 
 from manipulator_sampler.native.lanes import LANES, Lanes, spread, where_less
 from priorplan_core.arrays import Floats
-from priorplan_core.kernel import inline, subkernel
+from priorplan_core.kernel import inline, part_options, subkernel
 
 
 class Vec(NamedTuple):
@@ -56,7 +56,7 @@ def _overload(operation: Any, method: Any) -> None:
     def choose(self: Any, other: Any) -> Any:
         return method if getattr(self, "instance_class", None) is Vec else None
 
-    overload(operation, strict=False, jit_options={"forceinline": True, "_nrt": False})(choose)
+    overload(operation, strict=False, jit_options=part_options(True))(choose)
 
 
 _overload(operator.add, Vec.__add__)
