@@ -8,8 +8,8 @@ import numpy as np
 from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline, kernel, subkernel
 from wheel_leg_planner.ground import SAMPLES, Ground, index_at
-from wheel_leg_planner.ride import Ride, follow
-from wheel_leg_planner.robot import GRAVITY, LEGS, REAR, Figures, Robot, leg_range, scale, shoulder_x, wheel_y
+from wheel_leg_planner.ride import Ride, empty_ride, follow
+from wheel_leg_planner.robot import GRAVITY, LEGS, REAR, Fields, Robot, leg_range, scale, shoulder_x, wheel_y
 from wheel_leg_planner.scalars import larger, sin_cos, smaller
 from wheel_leg_planner.trajectory import Trajectory, interval
 
@@ -39,9 +39,13 @@ class Margins(NamedTuple):
     roughness: float  # m^2/s^3, the integral of the squared vertical acceleration at the body's ends
 
 
-def measure(robot: Robot, ground: Ground, trajectory: Trajectory) -> Margins:
-    """Follow a trajectory over the ground, and return how close it comes to each limit."""
-    return Margins(*_measure(robot[:], ground, trajectory))
+def measure(robot: Robot, ground: Ground, trajectory: Trajectory, ride: Ride | None = None) -> Margins:
+    """Follow a trajectory over the ground, and return how close it comes to each limit.
+
+    To see the ride, give an `empty_ride`.
+    """
+    ride = ride or empty_ride(len(trajectory.speed))
+    return Margins(*_measure(robot[:], ground[:], trajectory[:], ride[:], np.empty(SAMPLES)))
 
 
 def fault(robot: Robot, margins: Margins) -> str:
@@ -69,9 +73,9 @@ def fault(robot: Robot, margins: Margins) -> str:
 
 
 @kernel
-def _measure(figures: Figures, ground: Ground, trajectory: Trajectory) -> tuple[float, ...]:
-    robot = Robot(*figures)
-    ride, peaks = follow(robot, ground, trajectory), np.empty((1, SAMPLES))[0]
+def _measure(figures: Fields, terrain: Fields, commands: Fields, arrays: Fields, peaks: Floats) -> Fields:
+    robot, ground, trajectory, ride = Robot(*figures), Ground(*terrain), Trajectory(*commands), Ride(*arrays)
+    kerb, roughness, landing = follow(robot, ground, trajectory, ride)
     _fill_peaks(ground, peaks)
     clearance, roll, pitch, duration = math.inf, 0.0, 0.0, 0.0
     for before in range(len(trajectory.speed) - 1):
@@ -79,9 +83,9 @@ def _measure(figures: Figures, ground: Ground, trajectory: Trajectory) -> tuple[
         clearance = _clearance(robot, ground, peaks, trajectory, ride, point, clearance)
         pitch, roll = larger(abs(ride.body[1, point]), pitch), larger(abs(ride.body[2, point]), roll)
         duration += interval(trajectory, point)
-    (joint_room, leg_rate), fall = _leg_margins(robot, trajectory), ride.landing**2 / (2 * GRAVITY)
+    (joint_room, leg_rate), fall = _leg_margins(robot, trajectory), landing**2 / (2 * GRAVITY)
     gap = _wheel_gap(robot, ride)
-    return clearance, gap, joint_room, leg_rate, ride.kerb, fall, roll, pitch, duration, ride.roughness
+    return clearance, gap, joint_room, leg_rate, kerb, fall, roll, pitch, duration, roughness
 
 
 @subkernel
@@ -103,7 +107,7 @@ def _leg_margins(robot: Robot, trajectory: Trajectory) -> tuple[float, float]:
 
 @subkernel
 def _wheel_gap(robot: Robot, ride: Ride) -> float:
-    x, z, least = ride.wheel_x, ride.wheel_z, math.inf
+    x, z, least = ride.wheels[0], ride.wheels[1], math.inf
     for before in range(x.shape[1] - 1):
         for leg in range(LEGS):
             if leg % 3 != REAR:
@@ -142,7 +146,7 @@ def _clearance(
     first = index_at(ground, x - half)
     while first < end:
         if belly - larger(dip * first, dip * (first + _STRETCH)) - abs(tilt) - peaks[first] < least:
-            for j in range(first, min(first + _STRETCH, end)):
+            for j in range(first, first + _STRETCH if first + _STRETCH < end else end):
                 level = larger(ground.height[0, j] - tilt, ground.height[1, j] + tilt)
                 least = smaller(belly - dip * j - level, least)
         first += _STRETCH
@@ -152,9 +156,9 @@ def _clearance(
         for half_lengths in range(3):
             share = half_lengths * (_BARE / 2)
             below = ground.height[
-                leg // 3, index_at(ground, top_x + share * (ride.wheel_x[leg, point] - top_x))
+                leg // 3, index_at(ground, top_x + share * (ride.wheels[0, leg, point] - top_x))
             ]
             least = smaller(
-                top_z + share * (ride.wheel_z[leg, point] - top_z) - robot.leg_radius - below, least
+                top_z + share * (ride.wheels[1, leg, point] - top_z) - robot.leg_radius - below, least
             )
     return least

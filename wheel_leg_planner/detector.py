@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline, kernel, subkernel
 from wheel_leg_planner.ground import EDGE_HEIGHT, PIT_DEPTH, SAMPLES, Ground, index_at
-from wheel_leg_planner.robot import Figures, Robot, reach, scale
+from wheel_leg_planner.robot import Fields, Robot, reach, scale
 from wheel_leg_planner.scalars import larger, smaller
 
 Kind = Literal["step_up", "step_down", "trench"]
@@ -23,7 +23,7 @@ _RIM = 4  # samples beyond a trench's edge, where the ground gives the level of 
 _DOWN, _TRENCH = KINDS.index("step_down"), KINDS.index("trench")
 
 _Pair = tuple[float, float]
-_Fields = tuple[_Pair, _Pair, _Pair, float, float, float, bool, bool, float]
+_Found = tuple[_Pair, _Pair, _Pair, float, float, float, bool, bool, float]
 
 
 class Obstacle(NamedTuple):
@@ -68,14 +68,14 @@ class _Track(NamedTuple):
 
 def detect(robot: Robot, ground: Ground, x: float) -> Obstacle | None:
     """Return the nearest obstacle ahead of the front wheels of a robot whose centre is at `x` [m]."""
-    kind, found = _detect(robot[:], ground, float(x))
+    kind, found = _detect(robot[:], ground[:], float(x))
     return None if kind < 0 else Obstacle(KINDS[kind], *found)
 
 
 @kernel
-def _detect(figures: Figures, ground: Ground, x: float) -> tuple[int, _Fields]:
+def _detect(figures: Fields, terrain: Fields, x: float) -> tuple[int, _Found]:
     """Return an index into KINDS, or -1, and the other fields of an `Obstacle`."""
-    robot = Robot(*figures)
+    robot, ground = Robot(*figures), Ground(*terrain)
     size, tip = scale(robot), reach(robot)
     from_x = x + tip - 2 * robot.wheel_radius
     blind = _first_unseen(ground, from_x)

@@ -8,7 +8,7 @@ import numpy as np
 from priorplan_core.arrays import Bools, Floats
 from priorplan_core.errors import InputError
 from priorplan_core.kernel import inline, kernel, subkernel
-from wheel_leg_planner.robot import Figures, Robot, reach, scale, stance_height
+from wheel_leg_planner.robot import Fields, Robot, reach, scale, stance_height
 from wheel_leg_planner.scalars import larger, smaller
 
 # Distances are for the reference robot, and grow with `scale`.
@@ -51,7 +51,7 @@ def ground_around(robot: Robot, profile: Profile, x: float) -> Ground:
     spacing = SPACING * scale(robot)
     first_x = (math.floor(x / spacing) - round(BEHIND / SPACING) + 0.5) * spacing
     ground = Ground(first_x, spacing, np.empty((2, SAMPLES)), np.zeros((2, SAMPLES), np.bool_))
-    _sample(robot[:], xs, heights, float(x), ground)
+    _sample(robot[:], xs, heights, float(x), ground[:])
     return ground
 
 
@@ -70,8 +70,8 @@ def between(values: Floats, position: float) -> float:
 
 
 @kernel
-def _sample(figures: Figures, xs: Floats, heights: Floats, x: float, ground: Ground) -> None:
-    robot = Robot(*figures)
+def _sample(figures: Fields, xs: Floats, heights: Floats, x: float, terrain: Fields) -> None:
+    robot, ground = Robot(*figures), Ground(*terrain)
     rear, front = index_at(ground, x - reach(robot)), index_at(ground, x + reach(robot))
     total, count = 0.0, 0
     for side in range(2):

@@ -45,6 +45,7 @@ class Heightmap:
     def __init__(self, robot: Robot, level_radius: float = 0.0) -> None:
         self._robot, self._stamp, self.ride_height = robot, -math.inf, stance_height(robot)
         self._own_length = robot.shoulder_spacing + robot.leg_length + robot.wheel_radius
+        self._own_length += SAME_SURFACE * scale(robot)  # or noise would put a raised wheel into the map
         self._level_radius = max(level_radius, math.hypot(self._own_length, robot.track / 2))
         grids = (np.zeros((SIDE, SIDE)) for _ in range(3))
         self._cells = _Cells(SPACING * scale(robot), np.zeros((SIDE, SIDE, 2), np.int64), *grids)
@@ -81,7 +82,7 @@ class Heightmap:
         cells, known = self._cells, self._cells.weight > 0
         centres = (cells.places[known] + 0.5) * cells.size
         near = np.abs(centres - pose.position[:2]).max(axis=1) < SIDE / 2 * cells.size
-        return np.column_stack([centres, cells.height[known]])[near]
+        return np.column_stack([centres[near], cells.height[known][near]])
 
     def _place(self, points: Floats, pose: Pose, stamp: float) -> None:
         placed = points @ rotation(pose.roll_pitch_yaw).T + pose.position

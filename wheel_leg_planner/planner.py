@@ -109,7 +109,7 @@ class Planner:
                 break
             x = x + (SAMPLES * SPACING - BEHIND) * size / 2 if obstacle is None else obstacle.start_x
             speed = self.cruise_speed
-        if obstacle.x > profile.x[-1] - 2 * ground.spacing and obstacle.x < profile.blocked_x - size:
+        if float(profile.x[-1]) - 2 * ground.spacing < obstacle.x < profile.blocked_x - size:
             return None
         obstacle = _with_room_for_next(robot, obstacle)
         ends = crossing_ends(robot, obstacle, x, speed, angles, self.cruise_speed)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from priorplan_core.arrays import Floats
-from priorplan_core.kernel import inline, kernel, subkernel
+from priorplan_core.kernel import inline, subkernel
 from wheel_leg_planner.ground import SAMPLES, Ground, between, index_at
 from wheel_leg_planner.robot import GRAVITY, LEGS, Robot, servo_gains, shoulder_x, total_mass, wheel_y
 from wheel_leg_planner.scalars import larger, sin_cos, smaller
@@ -23,85 +23,81 @@ _SETTLING_TIME = 0.1  # s each
 Record: TypeAlias = Any  # named floats that a kernel changes in place
 Records: TypeAlias = Any  # an array of those
 
-# x and z of the centre; its arm about the centre of mass; how far it must still rise; its leg's give for each
-# unit of push; the mass that a push there feels; and the ground's push (impulse times dt).
-_WHEEL = np.dtype([(name, float) for name in ("x", "z", "last_z", "arm", "lift", "give", "mass", "push")])
-_BODY = np.dtype([(name, float) for name in ("z", "pitch", "roll", "z_rate", "pitch_rate", "roll_rate")])
+# A wheel has x and z of its centre; its arm about the centre of mass; how far it must still rise; its leg's
+# give for each unit of push; the mass that a push there feels; and the ground's push (impulse times dt).
+_WHEEL = ("x", "z", "last_z", "arm", "lift", "give", "mass", "push")
+_BODY = ("pitch", "roll", "z_rate", "pitch_rate", "roll_rate")  # and z
+_PART = np.dtype([(name, np.float64) for name in (*_WHEEL, *_BODY)])
 
 
 class Ride(NamedTuple):
     """The robot at each of a trajectory's n points. Heights are on the datum of the ground."""
 
     body: Floats  # (3, n) height [m], pitch and roll [rad]
-    wheel_x: Floats  # (6, n) m, of each centre
-    wheel_z: Floats
-    kerb: float  # m, the highest edge that a wheel must roll up, from its lowest point
-    landing: float  # m/s, the fastest of a wheel
-    roughness: float  # m^2/s^3, the integral of the squared vertical acceleration at the body's ends
+    wheels: Floats  # (2, 6, n) m, x then z of each centre
+    floors: (
+        Floats  # (2, 2, SAMPLES) m for each side: the lowest of a wheel's centre, and what it then touches
+    )
+    moving: Records  # (7,) the six wheels and the body, at the point that `follow` has come to
 
 
-@kernel
-def follow(robot: Robot, ground: Ground, trajectory: Trajectory) -> Ride:
-    """Return the ride along a trajectory."""
-    count = len(trajectory.speed)
-    poses, xs, zs = np.empty((3, count)), np.empty((LEGS, count)), np.empty((LEGS, count))
-    floors, touched = np.empty((2, SAMPLES)), np.empty((2, SAMPLES))
-    wheels, body = np.zeros(LEGS, _WHEEL), np.zeros(1, _BODY)[0]
-    _fill_floors(robot, ground, floors, touched)
+def empty_ride(points: int) -> Ride:
+    """Return a ride for `follow` to fill. A kernel that allocated it would take seconds longer to compile."""
+    return Ride(
+        np.empty((3, points)),
+        np.empty((2, LEGS, points)),
+        np.empty((2, 2, SAMPLES)),
+        np.zeros(LEGS + 1, _PART),
+    )
+
+
+@subkernel
+def follow(robot: Robot, ground: Ground, trajectory: Trajectory, ride: Ride) -> tuple[float, float, float]:
+    """Fill in the ride. Return the `kerb` and `roughness` of `Margins`, and the fastest landing [m/s]."""
+    wheels, body, xs, zs = ride.moving, ride.moving[LEGS], ride.wheels[0], ride.wheels[1]
+    _fill_floors(robot, ground, ride.floors)
     _hang_wheels(robot, trajectory, xs, zs)
     body["z"] = robot.wheel_radius + robot.leg_length
     kerb = landing = roughness = 0.0
-    for step in range(-_SETTLING, count):
-        point, moving = max(step, 0), step > 0
-        dt = interval(trajectory, point) if moving else _SETTLING_TIME
+    for step in range(-_SETTLING, len(trajectory.speed)):
+        moving = step > 0
+        point, dt = step * moving, interval(trajectory, step) if moving else _SETTLING_TIME
         if not moving:
             body["z_rate"] = body["pitch_rate"] = body["roll_rate"] = 0.0
-        _fall(
-            robot,
-            trajectory.first_x + point * trajectory.spacing,
-            xs[:, point],
-            zs[:, point],
-            dt,
-            body,
-            wheels,
-        )
-        edge = _find_contacts(
-            robot, ground, floors, touched, trajectory.spacing if moving else math.inf, wheels
-        )
+        x = trajectory.first_x + point * trajectory.spacing
+        _fall(robot, x, xs[:, point], zs[:, point], dt, body, wheels)
+        edge = _find_contacts(robot, ground, ride.floors, trajectory.spacing if moving else math.inf, wheels)
         touchdown, jolt = _support(robot, dt, body, wheels)
         if moving:
             kerb, landing, roughness = larger(edge, kerb), larger(touchdown, landing), roughness + jolt * dt
         if step >= 0:
-            poses[0, point], poses[1, point], poses[2, point] = body["z"], body["pitch"], body["roll"]
+            ride.body[0, point], ride.body[1, point] = body["z"], body["pitch"]
+            ride.body[2, point] = body["roll"]
             for leg in range(LEGS):
                 xs[leg, point], zs[leg, point] = wheels[leg]["x"], wheels[leg]["z"]
-    return Ride(poses, xs, zs, kerb, landing, roughness)
+    return kerb, roughness, landing
 
 
 @subkernel
-def _fill_floors(robot: Robot, ground: Ground, floors: Floats, touched: Floats) -> None:
-    """For each side and sample: the lowest that a wheel's centre can be, and the height it then touches."""
+def _fill_floors(robot: Robot, ground: Ground, floors: Floats) -> None:
     taps = int(robot.wheel_radius / ground.spacing)
-    for side in range(2):
+    for side in range(len(floors)):
         for j in range(SAMPLES):
-            floors[side, j], touched[side, j] = -math.inf, 0.0
+            floors[side, 0, j], floors[side, 1, j] = -math.inf, 0.0
         for tap in range(-taps, taps + 1):
             above = math.sqrt(larger(robot.wheel_radius**2 - (tap * ground.spacing) ** 2, 0.0))
-            first = max(0, -tap)
-            height, floor, level = (
-                ground.height[side, first + tap :],
-                floors[side, first:],
-                touched[side, first:],
-            )
+            first = -tap if tap < 0 else 0
+            height = ground.height[side, first + tap :]
+            floor, touched = floors[side, 0, first:], floors[side, 1, first:]
             for j in range(SAMPLES - abs(tap)):  # without a branch, so that it vectorises
-                level[j] += (height[j] + above > floor[j]) * (height[j] - level[j])
+                touched[j] += (height[j] + above > floor[j]) * (height[j] - touched[j])
                 floor[j] = larger(height[j] + above, floor[j])
 
 
 @subkernel
 def _hang_wheels(robot: Robot, trajectory: Trajectory, xs: Floats, zs: Floats) -> None:
     """Set each wheel's place [m] from its shoulder, in the body's axes."""
-    for leg in range(LEGS):
+    for leg in range(len(xs)):
         for point in range(xs.shape[1]):
             sin, cos = sin_cos(trajectory.angles[leg, point])
             xs[leg, point], zs[leg, point] = -robot.leg_length * sin, -robot.leg_length * cos
@@ -131,18 +127,16 @@ def _fall(robot: Robot, x: float, xs: Floats, zs: Floats, dt: float, body: Recor
 
 
 @inline
-def _find_contacts(
-    robot: Robot, ground: Ground, floors: Floats, touched: Floats, most_climb: float, wheels: Records
-) -> float:
+def _find_contacts(robot: Robot, ground: Ground, floors: Floats, most_climb: float, wheels: Records) -> float:
     """Set how far each wheel must be lifted, and return the highest edge [m] that one runs into."""
     kerb = 0.0
     for leg in range(LEGS):
         wheel = wheels[leg]
         x, last_z = wheel["x"], wheel["last_z"]
-        floor = between(floors[leg // 3], (x - ground.first_x) / ground.spacing)
+        floor = between(floors[leg // 3, 0], (x - ground.first_x) / ground.spacing)
         nearest = index_at(ground, x)
-        if floors[leg // 3, nearest] > larger(last_z, wheel["z"]):
-            kerb = larger(touched[leg // 3, nearest] - last_z + robot.wheel_radius, kerb)
+        if floors[leg // 3, 0, nearest] > larger(last_z, wheel["z"]):
+            kerb = larger(floors[leg // 3, 1, nearest] - last_z + robot.wheel_radius, kerb)
         wheel["lift"] = smaller(last_z + most_climb, floor) - wheel["z"]
         wheel["push"] = 0.0
     return kerb

@@ -5,7 +5,7 @@ straight down and negative forward. Arrays of six run front, middle, rear on the
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -56,8 +56,8 @@ class Robot(NamedTuple):
     lidar_z: float
 
 
-# `robot[:]`, for the kernels of a plan: Numba takes 2 us longer to accept a tuple with so many names.
-Figures: TypeAlias = tuple[float, ...]
+# A named tuple as `named[:]`, for the kernels of a plan: Numba spends 0.1 us on each name, at each call.
+Fields: TypeAlias = tuple[Any, ...]
 
 
 class State(NamedTuple):

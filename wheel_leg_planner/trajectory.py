@@ -7,7 +7,7 @@ import numpy as np
 
 from priorplan_core.arrays import Floats
 from priorplan_core.kernel import inline, kernel, subkernel
-from wheel_leg_planner.robot import LEGS, TARGET_ANGLES, Figures, Robot, rolling_speed, scale
+from wheel_leg_planner.robot import LEGS, TARGET_ANGLES, Fields, Robot, rolling_speed, scale
 from wheel_leg_planner.scalars import larger, smaller
 
 KEYFRAMES = 9  # a side: lift-off, mid-swing and touch-down of the front, middle and rear leg
@@ -56,7 +56,7 @@ def interpolate(robot: Robot, keyframes: Keyframes, ends: Ends) -> Trajectory:
     """Return the trajectory through the keyframes, whose x values are first put in order, in place."""
     spacing = (ends.target_x - ends.start_x) / (POINTS - 1)
     trajectory = Trajectory(ends.start_x, spacing, np.empty((LEGS, POINTS)), np.empty(POINTS))
-    _interpolate(robot[:], keyframes, ends, trajectory)
+    _interpolate(robot[:], keyframes[:], ends[:], trajectory[:])
     return trajectory
 
 
@@ -73,8 +73,9 @@ def swing_bend(slope_before: float, slope_after: float, width: float) -> float:
 
 
 @kernel
-def _interpolate(figures: Figures, keyframes: Keyframes, ends: Ends, trajectory: Trajectory) -> None:
-    robot = Robot(*figures)
+def _interpolate(figures: Fields, proposal: Fields, both_ends: Fields, commands: Fields) -> None:
+    robot, keyframes = Robot(*figures), Keyframes(*proposal)
+    ends, trajectory = Ends(*both_ends), Trajectory(*commands)
     for side in range(2):
         frames = keyframes.frames[side]
         _put_in_order(frames, ends, MIN_GAP * scale(robot))

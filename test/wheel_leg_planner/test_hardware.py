@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 messages = pytest.importorskip("priorplan_msgs.msg")
 
-from geometry_msgs.msg import Twist, Vector3  # noqa: E402
+from geometry_msgs.msg import Quaternion, TransformStamped, Twist, Vector3  # noqa: E402
 from rosgraph_msgs.msg import Clock  # noqa: E402
 from sensor_msgs.msg import JointState, PointCloud2, PointField  # noqa: E402
 from std_msgs.msg import Float64MultiArray  # noqa: E402
@@ -173,6 +173,17 @@ def test_each_drivers_cloud_shows_the_step(started, ros, layout, frame, edge):
     ahead = ros.receive(messages.GroundAhead, "obstacle", lambda seen: abs(seen.obstacle_x - edge) < 0.03)
     assert (ahead.kind, ahead.size) == ("step_up", pytest.approx(0.25, abs=0.01))
     assert (ahead.path_x, ahead.path_y, ahead.path_heading) == pytest.approx((12, 5, -2))
+
+
+def test_a_cloud_in_a_frame_that_only_tf_knows_is_transformed(started, ros):
+    tf2_ros = pytest.importorskip("tf2_ros")
+    mount = TransformStamped(header=header("base_link"), child_frame_id="camera")
+    mount.transform.translation.x, mount.transform.translation.z = 0.55, 0.41
+    mount.transform.rotation = Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5)  # optical: z ahead, x right, y down
+    tf2_ros.StaticTransformBroadcaster(ros.node).sendTransform(mount)
+    started.inputs["points"] = cloud(ground(1.7)[:, [1, 2, 0]] * (-1, -1, 1), frame="camera")
+    ahead = ros.receive(messages.GroundAhead, "obstacle", lambda seen: abs(seen.obstacle_x - 1.7) < 0.03)
+    assert (ahead.kind, ahead.size) == ("step_up", pytest.approx(0.25, abs=0.01))
 
 
 def spoil_frame(inputs, topic):

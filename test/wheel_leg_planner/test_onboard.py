@@ -75,6 +75,15 @@ def test_a_stop_in_mid_crossing_holds_the_legs_and_the_crossing_goes_on(planner,
     assert len(rover.plans) == 1
 
 
+def test_odometry_that_jumps_in_mid_crossing_holds_the_legs(planner, course):
+    rover = Rover(planner, course(("step_up", 2.0, 0.35)))
+    rover.drive(0.8, 0.0, 5, lambda state: state.x > 1.3)
+    pilot, legs = rover.pilot, rover.pilot.command.legs.copy()
+    pilot.lose_place()
+    pilot.tick(Pose(np.zeros(3), np.zeros(3)), legs, 0.8, 0.0)
+    assert (pilot.hindrance, pilot.is_moving, pilot.command.legs.tolist()) == (ASTRAY, False, legs.tolist())
+
+
 def test_a_new_pilot_without_a_plan_leaves_raised_legs_alone(robot):
     pilot, pose, raised = Pilot(robot, 0.8), Pose(np.zeros(3), np.zeros(3)), np.radians([-100, -20, 50] * 2)
     pilot.tick(pose, raised, 0.8, 0.0)

@@ -26,7 +26,7 @@ from wheel_leg_planner.settings import DrivingSettings
 
 TIMEOUTS = {"odom": 0.15, "joint_states": 0.15, "obstacle": 0.25, "cmd_vel": 0.25}  # s
 
-_UNUSED = [0.0] * LEGS
+_UNUSED = np.zeros(LEGS)
 
 
 class ControllerSettings(DrivingSettings):

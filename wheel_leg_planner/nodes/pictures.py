@@ -1,5 +1,7 @@
 """What rviz shows of the terrain, the obstacle and the plan."""
 
+from textwrap import fill
+
 import numpy as np
 from numpy.typing import ArrayLike
 from visualization_msgs.msg import Marker, MarkerArray
@@ -7,11 +9,12 @@ from visualization_msgs.msg import Marker, MarkerArray
 from priorplan_core.arrays import Floats
 from priorplan_core.ros import markers
 from priorplan_core.ros.geometry import planar_pose, transform_points
+from wheel_leg_planner.check import measure
 from wheel_leg_planner.ground import SAMPLES, Profile, ground_around
 from wheel_leg_planner.onboard.scout import Outlook
 from wheel_leg_planner.path import Path
 from wheel_leg_planner.planner import Plan
-from wheel_leg_planner.ride import follow
+from wheel_leg_planner.ride import empty_ride
 from wheel_leg_planner.robot import LEGS, Robot, scale, shoulder_x, wheel_y
 
 WHITE, GREY, RED, ORANGE = (0.95, 0.95, 0.95), (0.6, 0.6, 0.6), (0.95, 0.25, 0.2), (1.0, 0.6, 0.1)
@@ -36,10 +39,9 @@ def outlook_picture(robot: Robot, outlook: Outlook, frame: str) -> MarkerArray:
     (x, heights, _), path, size = outlook.profile, outlook.path, scale(robot)
     parts = []
     for height, y in zip(heights, (robot.track / 2, -robot.track / 2), strict=True):
-        seen = np.isfinite(height)
-        parts.append(
-            markers.line("tracks", _placed(path, x[seen], y, height[seen] + 0.02 * size), WHITE, 0.012 * size)
-        )
+        points = _placed(path, x, y, height + 0.02 * size)
+        pairs = np.stack([points[:-1], points[1:]], axis=1)[np.isfinite(np.diff(height))]
+        parts.append(markers.segments("tracks", pairs, WHITE, 0.012 * size))
     before = heights[:, x < outlook.obstacle_x - 0.05 * size]
     if outlook.kind and np.isfinite(before).any():
         level = float(before.T[np.isfinite(before.T)][-1])
@@ -62,15 +64,18 @@ def plan_picture(robot: Robot, plan: Plan, profile: Profile, path: Path, frame: 
     datums = np.array([np.interp(along, profile.x, side) for side in profile.height]) - ground.height
     datum = float(np.median(datums[np.isfinite(datums)]))
     if trajectory is None:
-        above = _placed(path, plan.obstacle.x, 0.0, datum + 1.35 * size)
-        return markers.picture(frame, [markers.text("refusal", above, plan.reason, RED, 0.1 * size)])
+        above = _placed(path, plan.obstacle.x, 0.0, datum + 1.45 * size)
+        return markers.picture(
+            frame, [markers.text("refusal", above, fill(plan.reason, 40), RED, 0.1 * size)]
+        )
     if plan.keyframes is None:
         return markers.picture(frame, [])
-    ride, last = follow(robot, ground, trajectory), len(trajectory.speed) - 1
+    ride, last = empty_ride(len(trajectory.speed)), len(trajectory.speed) - 1
+    measure(robot, ground, trajectory, ride)
     parts: list[Marker] = []
     for leg in range(LEGS):
         y, colour = wheel_y(robot, leg), LEG_COLOURS[leg % 3]
-        wheels = _placed(path, ride.wheel_x[leg], y, datum + ride.wheel_z[leg])
+        wheels = _placed(path, ride.wheels[0, leg], y, datum + ride.wheels[1, leg])
         x = plan.keyframes.frames[leg // 3].reshape(3, 3, 4)[leg % 3, :, 0]
         points = np.rint((x - trajectory.first_x) / trajectory.spacing).clip(0, last).astype(int)
         (z, pitch, _), ahead = ride.body[:, points], shoulder_x(robot, leg)

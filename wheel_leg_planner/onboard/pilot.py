@@ -103,8 +103,7 @@ class Pilot:
             trajectory, slack = plan.trajectory, STOPPING * scale(robot)
             nearby = np.abs(trajectory.spacing * np.arange(len(trajectory.speed)) - progress) < slack
             matches = (np.abs(trajectory.angles.T[nearby] - legs).max(axis=1) < LEG_ERROR).any()
-            begun = progress > slack or not in_stance(legs, LEG_ERROR / 4)
-            fits = bool(matches) and begun and plan.holds(robot, state)
+            fits = bool(matches) and not in_stance(legs, LEG_ERROR / 4) and plan.holds(robot, state)
         if fits:
             self.crossing, self._turn, self.command.place[0] = plan, 0.0, math.nan
 
@@ -124,7 +123,7 @@ class Pilot:
         return True
 
     def _allowed(self, pose: Pose, speed: float) -> float:
-        """Return the share of the wished speed [m/s] that the ground permits."""
+        """Return as much of the wished speed [m/s] as the ground permits."""
         robot, outlook = self.robot, self.outlook
         speed = min(max(speed, -REVERSE_SHARE * self._top_speed), self._top_speed)
         if outlook is None or speed == 0:
@@ -139,9 +138,13 @@ class Pilot:
             return min(speed, reset_speed(robot, outlook.start_x - x, self.command.legs))
         if x < outlook.start_x:
             return speed
-        if self.plan is not None and self.plan.trajectory is None:
-            self.hindrance = self.plan.reason * self.plan.is_for(robot, outlook.path, outlook.obstacle_x)
-        self.hindrance = self.hindrance or "there is no plan for the obstacle ahead"
+        self.hindrance, plan = "there is no plan for the obstacle ahead", self.plan
+        if (
+            plan is not None
+            and plan.trajectory is None
+            and plan.is_for(robot, outlook.path, outlook.obstacle_x)
+        ):
+            self.hindrance = plan.reason
         return 0.0
 
     def _stance(self, pose: Pose, speed: float, turn: float) -> Floats:
