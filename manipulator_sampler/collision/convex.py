@@ -198,7 +198,9 @@ def swallows(world: World, solid: Solid, pose: Pose, other: Solid, other_pose: P
     """Tell whether a concave solid holds the other, whose surface it does not meet, by the winding number."""
     if solid.triangles == 0 or other.pieces[0].extent > 2 * solid.pieces[0].extent:
         return False
-    point = inward(pose, furthest(other, 0, other_pose, Vec(1.0, 0.0, 0.0)))
+    # A concave solid's first piece may be a coarse hull, whose corners are not its own.
+    corner = _vertex(other, 0) if other.triangles else _furthest(other, 0, Vec(1.0, 0.0, 0.0))
+    point = inward(pose, outward(other_pose, corner))
     world.work += solid.triangles >> 2
     solid_angle = 0.0
     for first in range(0, 3 * solid.triangles, 3):
