@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shapely
 
 from usv_dwa import ShipTrack
 
@@ -79,3 +80,12 @@ def test_a_ship_at_anchor_on_a_waypoint_is_passed_by(sail):
     run = sail([(0, 0), (0, 3000), (2000, 5000)], ships=(ship,))
     assert run.success
     assert run.min_ship_distance > 250
+
+
+def test_in_a_channel_too_narrow_to_overtake_it_follows_instead_of_weaving(sail):
+    banks = shapely.box(-100, -140, 2000, -120) | shapely.box(-100, 120, 2000, 140)
+    ship = ShipTrack(np.array([(400.0, 5.0), (3000.0, 5.0)]), np.array([4.0]), 30.0, 7.0)
+    run = sail([(0, 0), (1500, 0)], banks, ships=(ship,))
+    assert run.success
+    assert run.distance < 1550
+    assert run.min_ship_distance > 200

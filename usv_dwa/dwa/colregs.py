@@ -29,7 +29,7 @@ BEGIN_BELOW, CHANGE_BELOW = 0.9, 0.8
 CHECK_PERIOD = 1.0  # s
 # What a manoeuvre pays, in seconds of lost time.
 TOO_CLOSE, WRONG_SIDE, FORBIDDEN_TURN = 1e5, 1500.0, 1000.0
-TURNING_BACK_EARLY, SLOWING, TO_PORT = 100.0, 40.0, 20.0
+CRAMPED, TURNING_BACK_EARLY, SLOWING, TO_PORT = 600.0, 100.0, 40.0, 20.0
 
 
 class Manoeuvre(NamedTuple):
@@ -166,18 +166,29 @@ def _runs_aground(helm: Helm, now: Motion, course: float) -> bool:
 
 
 @subkernel
+def _lacks_sea_room(helm: Helm, route: Waypoints, course: float, side: float) -> bool:
+    """Tell whether land is within the passing distance to port (`side` 1) or starboard (-1) of the route."""
+    cos, sin, half = math.cos(course), math.sin(course), 0.5 * helm.tuning.passing_distance
+    _, x, y = route_point(route, helm.progress.leg, helm.progress.along)
+    x, y, ahead = x - side * half * sin, y + side * half * cos, LOOK_REACHES * helm.boat.reach
+    return obstructs(helm.memory, x, y, x + ahead * cos, y + ahead * sin, half)
+
+
+@subkernel
 def _choose(helm: Helm, route: Waypoints, now: Motion, ships: Ships, course: float) -> None:
     """Start the cheapest manoeuvre; `course` is the one that the boat would steer with no ship about."""
     evasion, cruise, least = helm.evasion, _cruise(helm, route), math.inf
     for turn in ALTERATIONS:
         aground = TOO_CLOSE * _runs_aground(helm, now, course + turn)
+        # In a channel an alteration ends at the bank, so slowing comes first there.
+        cramped = CRAMPED * (turn != 0 and _lacks_sea_room(helm, route, course, math.copysign(1.0, turn)))
         for share in SPEED_SHARES:
             for hold in HOLD_SHARES:
                 time = hold * helm.tuning.give_way_time
                 plan = _manoeuvre(helm, route, now, course + turn, share * cruise, time)
                 _, x, y = route_point(route, helm.progress.leg, plan.rejoin)
                 lost = time + (norm(x - plan.x, y - plan.y) - plan.rejoin + helm.progress.along) / cruise
-                cost = lost + aground * share + SLOWING * (share < 1) + TO_PORT * (turn > 0)
+                cost = lost + aground * share + cramped + SLOWING * (share < 1) + TO_PORT * (turn > 0)
                 if cost < least and (turn != 0 or share < 1):
                     cost += _penalty(helm, route, now, ships, plan, turn)
                     if cost < least:
