@@ -52,7 +52,7 @@ class Launch:
         names = [node.executable for node in ours if node.package == "priorplan"]
         self._simulator = f"{system}_gazebo" if arguments.get("sim") == "gazebo" else f"{system}_sim"
         self.followers = [name for name in names if name != self._simulator]
-        overrides: list[tuple[str, Mapping[str, Any]]] = []
+        overrides: list[tuple[str, Mapping[str, Any]]] = [(self._simulator, {"wait_for": []})]
         if lockstep and self._simulator in names:
             pace = {"lockstep": self.followers, "real_time_factor": 0.0}
             overrides += [(EVERY_NODE, {"timeout_scale": PATIENT}), (self._simulator, pace)]

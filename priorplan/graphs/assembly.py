@@ -84,9 +84,12 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
     namespace = "/" + options["namespace"].strip("/")
     stock = read_sections(shipped(f"config/{system.name}/params.yaml"))
     users = read_sections(options["params_file"]) if options["params_file"] else []
+    simulators = (f"{system.name}_sim", f"{system.name}_gazebo")
+    # A first start compiles kernels, and the demo must not set off before the last node is done with that.
+    planners = [n.executable for n in nodes if n.package == "priorplan" and n.executable not in simulators]
     processes = []
     for node in nodes:
-        owns_time = node.executable in (f"{system.name}_sim", f"{system.name}_gazebo")
+        owns_time = node.executable in simulators
         remappings = {} if options["global_tf"] == "true" else {"/tf": "tf", "/tf_static": "tf_static"}
         if simulated and not owns_time:
             remappings["/clock"] = "clock"  # two simulators then never share a clock
@@ -94,7 +97,7 @@ def assemble(system: System, given: Options, overrides: Sections = ()) -> list[P
             *stock,
             (EVERY_NODE, {"auto_enable": simulated, "wall_clock_stamps": not use_sim_time}),
             (EVERY_NODE, gazebo.SHARED if options["sim"] == "gazebo" else {}),
-            (node.executable, _given(node.defaults)),
+            (node.executable, _given(node.defaults) | ({"wait_for": planners} if owns_time else {})),
             *users,
             (node.executable, _given(node.parameters)),
             (node.executable, {"use_sim_time": use_sim_time and not owns_time}),

@@ -14,6 +14,7 @@ from priorplan_core.ros.node import BaseNode
 from priorplan_core.settings import Settings
 
 ROUNDING = 1e-6  # s
+START_CHECK_PERIOD = 0.5  # s
 
 
 class BridgeSettings(Settings):
@@ -25,6 +26,7 @@ class BridgeSettings(Settings):
     command_timeout: float = Field(
         0.2, gt=0, description="Simulated time [s] without a command after which the actuators stop."
     )
+    wait_for: tuple[str, ...] = Field((), description="Nodes that must be ready before time begins.")
     lockstep: tuple[str, ...] = Field((), description="Nodes to wait for at each step.")
     global_clock: bool = Field(True, description="In a namespace, publish /clock as well as its own `clock`.")
     wall_clock_stamps: bool = Field(
@@ -47,7 +49,8 @@ class SimulatorBridge(BaseNode):
         self._last_command: float | None = None
         topics = {self.resolve_topic_name("clock"), *(["/clock"] if self.pace.global_clock else [])}
         self._clocks = [self.create_publisher(Clock, topic, qos.COMMAND) for topic in topics]
-        self._lockstep = Lockstep(self, self.pace.lockstep, self._step_if_allowed)
+        self._lockstep = Lockstep(self, self.pace.lockstep, self.pace.wait_for, self._step_if_allowed)
+        self.every(START_CHECK_PERIOD, self._check_start, steady=True)
 
     def step(self) -> None:
         """Advance the physics by one step, and publish the sensors. `time` is the step's end."""
@@ -61,6 +64,11 @@ class SimulatorBridge(BaseNode):
         """Take steps of `step_time` [s] once the node is ready."""
         self._step_time = step_time
         self.every(step_time / (self.pace.real_time_factor or 1.0), self._allow_step, steady=True)
+
+    @property
+    def awaited(self) -> list[str]:
+        """The nodes that the next step waits for."""
+        return self._lockstep.awaited
 
     def now(self) -> float:
         return self.time
@@ -78,17 +86,20 @@ class SimulatorBridge(BaseNode):
 
         self.subscribe(message_type, topic, command, qos.COMMAND)
 
+    def _check_start(self) -> None:
+        late = "" if self.elapsed else ", ".join(self.awaited)
+        self.set_condition("start", late and f"the simulation waits for {late}")
+
     def _change_lockstep(self, settings: BridgeSettings) -> None:
         self._lockstep.names = settings.lockstep
         self._lockstep.tick(time_message(self.time))
 
     def _allow_step(self) -> None:
         self._may_step = True
-        self.values["waiting_for"] = ", ".join(self._lockstep.awaited)
         self._step_if_allowed()
 
     def _step_if_allowed(self) -> None:
-        if not self._may_step or self._lockstep.awaited:
+        if not self._may_step or self.awaited:
             return
         self._may_step = self.pace.real_time_factor == 0
         self._steps += 1

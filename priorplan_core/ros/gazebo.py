@@ -6,7 +6,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -48,7 +49,8 @@ class GazeboBridge(SimulatorBridge):
         self.odometry = Odometry()
         self.models: Sequence[Element] = ()
         self._system, self._settings = system, self.declare_settings(GazeboSettings)
-        self._gazebo: subprocess.Popen[bytes] | None = None
+        self._start_gazebo: Callable[[], subprocess.Popen[Any]]
+        self._gazebo: subprocess.Popen[Any] | None = None
         self.subscribe(Odometry, "gazebo/odom", self._follow, qos.STATE)
         self.every(0.5, self._check_gazebo, steady=True)
 
@@ -68,7 +70,8 @@ class GazeboBridge(SimulatorBridge):
         command += [] if self.pace.lockstep else ["-r"]
         places = [str(source.resolve().parent), *filter(None, [os.environ.get("GZ_SIM_RESOURCE_PATH")])]
         prctl = ctypes.CDLL(None).prctl
-        self._gazebo = subprocess.Popen(
+        self._start_gazebo = partial(
+            subprocess.Popen,
             command,
             env=os.environ | {"GZ_SIM_RESOURCE_PATH": os.pathsep.join(places)},
             # Gazebo holds the last command for ever, so it must not outlive this node, however that ends.
@@ -88,8 +91,9 @@ class GazeboBridge(SimulatorBridge):
         self.advance_to(seconds(odometry.header.stamp))
 
     def _check_gazebo(self) -> None:
-        status = self._gazebo and self._gazebo.poll()
-        if status is not None:
+        if self._gazebo is None:
+            self._gazebo = None if self.awaited else self._start_gazebo()
+        elif (status := self._gazebo.poll()) is not None:
             self.set_condition("gazebo", f"Gazebo has ended, with status {status}", error=True)
         else:
             self.set_condition("gazebo", "" if self.elapsed else "waiting for Gazebo and ros_gz_bridge")

@@ -1,6 +1,7 @@
 """Lets a simulator wait for the nodes that it feeds, so that a run does not depend on the machine's load.
 
-After each step the simulator sends a tick. A node answers it when it has handled what came before.
+After each step the simulator sends a tick. A node answers it when it has handled what came before, and
+answers the first one when it is ready.
 """
 
 from collections.abc import Callable, Sequence
@@ -26,24 +27,26 @@ def answer_ticks(node: Node) -> None:
 
 
 class Lockstep:
-    """The simulator's side. `on_answer` is called after each answer."""
+    """The simulator's side. It waits for `names` at every tick, and for `starters` at the first."""
 
-    def __init__(self, node: Node, names: Sequence[str], on_answer: Callable[[], None]) -> None:
-        self.names, self._on_answer = names, on_answer
+    def __init__(
+        self, node: Node, names: Sequence[str], starters: Sequence[str], on_answer: Callable[[], None]
+    ) -> None:
+        self.names, self._starters, self._on_answer = names, starters, on_answer
         self._tick = Time()
         self._answered: set[str] = set()
         self._publisher = node.create_publisher(Time, TICKS, qos.LATCHED)
         node.create_subscription(Header, ANSWERS, self._note, FROM_ALL)
-        self.tick(self._tick)
+        self._publisher.publish(self._tick)
 
     @property
     def awaited(self) -> list[str]:
         """The nodes that have yet to answer the last tick."""
-        return [name for name in self.names if name not in self._answered]
+        return sorted({*self.names, *self._starters} - self._answered)
 
     def tick(self, time: Time) -> None:
         """Ask the nodes to say when they have caught up with `time`."""
-        self._tick = time
+        self._tick, self._starters = time, ()
         if self.names:
             self._answered.clear()
             self._publisher.publish(time)

@@ -246,8 +246,7 @@ class BaseNode(Node):  # type: ignore[misc]
         self.every(DIAGNOSTICS_PERIOD, self._report, steady=True)
         for start in self._on_ready:
             start()
-        if self.get_parameter("use_sim_time").value:
-            lockstep.answer_ticks(self)
+        lockstep.answer_ticks(self)
         gc.freeze()  # the collector would otherwise walk all of Numba's objects in the middle of a request
         self.get_logger().info("ready")
 

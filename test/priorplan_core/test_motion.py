@@ -191,6 +191,16 @@ def test_a_goal_is_transformed_at_its_own_stamp_even_if_it_outruns_tf(ros, simul
     driver.wait_for(f"aiming at {x:.2f}, 2.00")  # the mast looks to the left
 
 
+def test_time_begins_only_once_the_awaited_nodes_are_ready(ros):
+    cart = ros.run([*ROBOT, "cart"], {"wait_for": ["driver"], "global_clock": False}, namespace="late")
+    ticks = ros.record(Clock, "late/clock")
+    ros.diagnosis("late/cart", "the simulation waits for driver")
+    assert ticks == []
+    driver = ros.run(ROBOT, namespace="late")
+    ros.spin_until(lambda: bool(ticks), "time never began")
+    assert (cart.stop(), driver.stop()) == (0, 0)
+
+
 def test_the_simulator_stops_the_actuators_when_the_driver_dies(ros, simulation):
     cart, driver, goals = simulation
     goals.publish(goal(1e6))
