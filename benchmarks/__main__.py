@@ -10,7 +10,7 @@ from benchmarks.measure import Row, optional
 from priorplan_core.command import command, new_app, report
 from priorplan_core.errors import InputError, unknown_name
 
-SYSTEMS = ("arm", "arm_large", "arm_sampler", "usv", "wheel_leg", "files", "start_up")
+SYSTEMS = ("arm", "arm_large", "arm_sampler", "arm_ros", "usv", "wheel_leg", "files", "start_up")
 HEADER = ("feature", "interface", "input", "ours", "peer", "peer's time", "times faster")
 
 app = new_app("")
