@@ -39,6 +39,23 @@ def rows() -> Iterator[Row]:
             yield from _compared(feature, suite.problems, planner, timed, ask)
         with optional("arm-moveit"):
             yield from _moveit_rows(graph, suite, planner)
+    yield Row("arm-stop", "ros", "the planner killed in the demo", _stop_seconds())
+
+
+def _stop_seconds() -> float:
+    """Return how long the simulated arm goes on, in real time, once the planner is dead."""
+    with ros_graph() as graph:
+        states = graph.record(require("sensor_msgs.msg").JointState, "joint_states")
+        launch = graph.launch("arm", lockstep=False)
+
+        def speed() -> float:
+            return max(map(abs, states[-1].velocity)) if states else 0.0
+
+        graph.spin_until(lambda: speed() > 1, "the arm never got going")
+        launch["arm_planner"].process.kill()
+        began = time.perf_counter()
+        graph.spin_until(lambda: speed() < 0.01, "the arm never stopped")
+        return time.perf_counter() - began
 
 
 def _by_service(

@@ -25,7 +25,7 @@ def pipeline_file() -> Path:
         return path.resolve(strict=True)
     except (LookupError, OSError):
         raise InputError(
-            "the MoveIt plugin is not built: install MoveIt, and build the workspace afresh"
+            "the MoveIt plugin is not built: install MoveIt, and run build-workspace --cmake-clean-cache"
         ) from None
 
 

@@ -13,6 +13,7 @@ from visualization_msgs.msg import MarkerArray
 
 from benchmarks.arm_requests import service_request
 from benchmarks.mesh_check import MeshCheck, sampled
+from benchmarks.ros_launch import PATIENT
 from manipulator_sampler import ArmPlanner, PlannerSettings, load_problem, load_robot
 from manipulator_sampler.demo import REQUEST, SCENE
 from manipulator_sampler.formats.description import DEFAULT_SRDF, DEFAULT_URDF
@@ -35,8 +36,8 @@ def states(ros):
 @pytest.fixture(scope="module")
 def graph(ros, states):
     """Each node starts before those that it needs."""
-    pace = {"real_time_factor": 5.0}
-    graph = ros.launch("arm", {"namespace": "cell"}, {"arm_sim": pace}, only=["arm_sim", "arm_executor"])
+    parameters = {"arm_sim": {"real_time_factor": 5.0}, "arm_planner": {"sample_timeout": 5 / PATIENT}}
+    graph = ros.launch("arm", {"namespace": "cell"}, parameters, only=["arm_sim", "arm_executor"])
     ros.spin_until(lambda: ros.node.count_publishers("/cell/joint_states"), "no simulator")
     graph.start(["arm_planner", "sample_server"])
     return graph
@@ -150,11 +151,11 @@ def test_the_simulator_refuses_what_a_controller_would(ros, graph, states):
 
 def test_without_its_server_the_planner_carries_on_and_says_so(ros, graph, states):
     graph.release("sample_server")
-    assert graph["sample_server"].stop() == 0
-    ros.diagnosis("arm_planner", "planning with uniform samples")
+    graph["sample_server"].kill()
     first, reply = len(states), move(ros, START)
     assert reply.success, reply.reason
-    assert "sample_server is silent" in reply.notes[0]
+    assert (reply.sampler_used, "sample_server is silent" in reply.notes[0]) == ("us", True)
+    ros.diagnosis("arm_planner", "planning with uniform samples")
     ros.spin_until(lambda: np.abs(positions(states[-1:]) - START).max() < 1e-4, "it never came back")
     # The request named no obstacle and no cup: an empty start brings in the node's scene.
     assert CHECK.first_contact(*PROBLEM, NAMES, positions(states[first:])) is None

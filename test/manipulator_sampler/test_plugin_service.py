@@ -65,7 +65,7 @@ def request(*world, goal=(0.8, 0.0), asked=(), **fields):
 
 @pytest.fixture(scope="module")
 def call(ros):
-    ros.start("manipulator_sampler.nodes.arm_planner")
+    ros.start("manipulator_sampler.nodes.arm_planner", {"use_sample_server": True})
     return lambda message: ros.call(PlanForMoveIt, "plan_for_moveit", message)
 
 
@@ -131,7 +131,6 @@ def test_held_objects_voxels_padding_and_allowed_pairs_count(call):
         (request(asked={"group_name": "leg"}), Code.INVALID_GROUP_NAME, "unknown group 'leg'"),
         (request(asked={"goal_constraints": []}), Code.INVALID_GOAL_CONSTRAINTS, "is empty"),
         (request(asked={"planner_id": "RRT"}), Code.PLANNING_FAILED, "unknown planner id 'RRT'"),
-        (request(asked={"planner_id": "lsg"}), Code.PLANNING_FAILED, "needs a model for the joints x, y"),
         (request(allowed=[0, 9]), Code.PLANNING_FAILED, "indices below 2"),
         (
             request(("it", ArmBodies.BOX, [math.nan], (0, 0, 0))),
@@ -146,6 +145,13 @@ def test_a_failure_has_moveits_code(call, message, code, cause):
     reply = call(message)
     assert (reply.success, reply.error_code) == (False, code)
     assert cause in reply.reason
+
+
+def test_a_learned_strategy_without_its_server_plans_and_says_so(ros, call):
+    reply = call(request(PILLAR, asked={"planner_id": "lsg"}))
+    assert reply.success
+    assert "sample_server is silent: planning with uniform samples" in reply.notes
+    ros.diagnosis("arm_planner", "sample_server is not running")
 
 
 def test_a_cancellation_ends_its_own_request_alone_even_while_that_waits(ros, call):
