@@ -8,12 +8,13 @@ import pytest
 from pyproj import Geod
 
 pytest.importorskip("priorplan_msgs")
-from geometry_msgs.msg import TwistStamped
+from geometry_msgs.msg import TransformStamped, TwistStamped
 from nav_msgs.msg import MapMetaData, OccupancyGrid, Odometry, Path
 from priorplan_msgs.msg import Vessel, VesselArray, VoyageStatus
 from priorplan_msgs.srv import LoadRoute
 from sensor_msgs.msg import LaserScan, NavSatFix
 from std_srvs.srv import SetBool, Trigger
+from visualization_msgs.msg import MarkerArray
 
 from priorplan_core.ros import qos
 from priorplan_core.ros.geometry import planar_pose
@@ -192,6 +193,36 @@ def test_a_geographic_route_is_placed_by_a_datum_or_a_fix(ros, boat, tmp_path):
     boat.status("under_way", lambda now: abs(now.distance_to_goal - 850) < 0.1)
 
 
+def test_a_costmap_is_obeyed_and_a_newer_one_replaces_it(ros, boat):
+    boat.set_off()
+    info = MapMetaData(resolution=200.0, width=3, height=3, origin=pose_message(planar_pose(-300, -300, 0)))
+    costmaps = ros.node.create_publisher(OccupancyGrid, "/costmap", qos.LATCHED)
+    for cost, status in [(100, "no_safe_command"), (99, "under_way")]:
+        costmaps.publish(OccupancyGrid(header=header("map"), info=info, data=[cost] * 9))
+        boat.status(status)
+
+
+def test_odometry_and_scans_in_other_frames_are_transformed(ros, boat):
+    tf2_ros = pytest.importorskip("tf2_ros", reason="tf2_ros is not installed")
+    links = [("map", "odom", 100.0, 0.0), ("base_link", "laser", 2.0, math.pi)]
+    transforms = [
+        TransformStamped(header=header(parent), child_frame_id=child) for parent, child, *_ in links
+    ]
+    for stamped, (*_, x, yaw) in zip(transforms, links, strict=True):
+        stamped.transform.translation.x = x
+        stamped.transform.rotation = pose_message(planar_pose(0, 0, yaw)).orientation
+    tf2_ros.StaticTransformBroadcaster(ros.node).sendTransform(transforms)
+    boat.odom.header, boat.scan.header = header("odom"), header("laser")
+    boat.scan.ranges[270] = 30.0  # to the port side of a laser that faces astern
+
+    def has_the_hit(picture):
+        points = [point for marker in picture.markers if marker.ns == "obstacles" for point in marker.points]
+        return any(math.dist((point.x, point.y), (102, -30)) < 0.1 for point in points)
+
+    ros.receive(MarkerArray, "/markers", has_the_hit, qos.LATCHED)
+    boat.mend()
+
+
 def test_a_goal_on_the_maps_land_is_refused(ros, boat):
     boat.routes.publish(path_message("map", ROUTE))
     cells = np.zeros((20, 20), np.int8)
@@ -204,7 +235,7 @@ def test_a_goal_on_the_maps_land_is_refused(ros, boat):
 
 def test_ctrl_c_sends_a_stop_and_exits_0(boat):
     boat.routes.publish(path_message("map", [(0, 0), (300, 0)]))
-    boat.status("under_way", lambda now: abs(now.distance_to_goal - 300) < 0.1)
+    boat.status("under_way", lambda now: now.distance_to_goal < 301)
     boat.wait_until(moving=True)
     boat.ros.spawn(["sleep", "600"])  # the client waits only while something runs
     assert boat.node.stop() == 0

@@ -53,7 +53,7 @@ class DwaPlanner(Controller):
 
     def _picture(self) -> MarkerArray:
         self._markers.offer(self._picture)  # it is always out of date
-        return planner_picture(self.boat.frame, self.pilot)
+        return planner_picture(self.boat.frame, self.boat.base_frame, self.pilot)
 
 
 def main() -> None:

@@ -18,7 +18,8 @@ from usv_dwa.sim.world import Land
 MOST_WAYPOINTS, MOST_POINTS, MOST_EDGES = 400, 300, 20_000
 SHOWN_SPEEDS, SHOWN_YAW_RATES = 3, 11
 
-BOAT, SHIP, ROUTE, GUIDE = (1.0, 0.55, 0.1), (0.85, 0.3, 0.75), (1.0, 1.0, 1.0), (1.0, 0.9, 0.2)
+BOAT, SHIP, ROUTE, GUIDE = (1.0, 0.55, 0.1), (0.85, 0.3, 0.75), (0.55, 0.65, 0.75), (1.0, 0.9, 0.2)
+TEXT = (1.0, 1.0, 1.0)
 LAND, SHORE, OBSTACLE = (0.42, 0.5, 0.33), (0.78, 0.75, 0.6), (0.95, 0.45, 0.4)
 POOR, GOOD, REJECTED = np.array([0.25, 0.45, 0.8]), np.array([0.3, 1.0, 0.6]), (0.95, 0.2, 0.2)
 # The hull from above, in lengths and beams.
@@ -27,9 +28,30 @@ _HULL = np.array([(0.5, 0), (0.15, 0.5), (0.15, -0.5), (0.15, 0.5), (-0.5, 0.5),
 ]
 
 
-def planner_picture(frame: str, pilot: Pilot) -> MarkerArray:
+def planner_picture(frame: str, base_frame: str, pilot: Pilot) -> MarkerArray:
     """Return the boat, its route, what it remembers, its candidate arcs and its weights."""
-    return markers.picture(frame, _planner_markers(pilot))
+    aboard = list(_boat_markers(pilot))
+    picture = markers.picture(frame, [*_planner_markers(pilot), *aboard])
+    for marker in aboard:  # so that they move smoothly between pictures
+        marker.header.frame_id, marker.frame_locked = base_frame, True
+    return picture
+
+
+def _boat_markers(pilot: Pilot) -> Iterator[Marker]:
+    boat = pilot.planner.helm.boat
+    yield markers.triangles("boat", _hull((0.0, 0.0, 0.0), boat.length, boat.beam, boat.reach / 10), BOAT)
+    # rviz gives a space the width of several letters.
+    lines = [
+        pilot.status,
+        *(f"{name}={value:.2f}" for name, value in pilot.planner.weights._asdict().items()),
+    ]
+    yield markers.text(
+        "weights",
+        (-0.7 * boat.reach, -1.4 * boat.reach, boat.reach / 5),
+        "\n".join(lines),
+        TEXT,
+        boat.reach / 8,
+    )
 
 
 def _planner_markers(pilot: Pilot) -> Iterator[Marker]:
@@ -44,18 +66,11 @@ def _planner_markers(pilot: Pilot) -> Iterator[Marker]:
         yield markers.dots("route", route.points[-1:], ROUTE, 6 * width)
     if motion is None:
         return
-    yield markers.triangles(
-        "boat", _hull(motion[:3], planner.vessel.length, planner.vessel.beam, 5 * width), BOAT
-    )
-    yield from ship_markers(pilot.ships_at(pilot.located_at), width)
+    yield from _ship_markers(pilot.ships_at(pilot.located_at), width)
     yield markers.dots("obstacles", _nearest_obstacles(helm, motion), OBSTACLE, 2 * width)
     if pilot.status in ("under_way", "no_safe_command"):
         yield markers.line("guide", _lifted(planner.guide, 2 * width), GUIDE, width)
         yield _arcs(helm, motion, 0.5 * width)
-    # rviz gives a space the width of several letters.
-    lines = [pilot.status, *(f"{name}={value:.2f}" for name, value in planner.weights._asdict().items())]
-    beside = motion.x - 1.5 * reach, motion.y + 1.3 * reach, 10 * width
-    yield markers.text("weights", beside, "\n".join(lines), ROUTE, reach / 6)
 
 
 def _lifted(points: Floats, height: float) -> Floats:
@@ -67,7 +82,7 @@ def _hull(pose: Sequence[float], length: float, beam: float, height: float) -> F
     return _lifted(transform_points(planar_pose(*pose), _HULL * (length, beam)), height)
 
 
-def ship_markers(ships: Sequence[OtherShip], height: float) -> Iterator[Marker]:
+def _ship_markers(ships: Sequence[OtherShip], height: float) -> Iterator[Marker]:
     """Yield the other ships, each with its next minute's run."""
     if ships:
         yield markers.triangles(
