@@ -7,6 +7,7 @@ from PIL import Image
 
 pytest.importorskip("priorplan_msgs")
 
+from geometry_msgs.msg import Twist, Vector3
 from nav_msgs.msg import Odometry
 
 from benchmarks.loopback import private_network
@@ -43,7 +44,11 @@ def test_the_wheel_leg_robot_finds_a_step_in_lidar_points_and_climbs_it(ros, gaz
         "x,left,right\n-1,0,0\n1.8,0,0\n1.801,0.3,0.3\n4.4,0.3,0.3\n"
     )
     odometry = ros.record(Odometry, "wheel_leg/odom")
-    graph = gazebo("wheel_leg", {"terrain": str(terrain)})
+    # The user's own world, in which the course is made anew all the same.
+    (world := tmp_path / "mine.sdf").write_text(
+        (WORLDS / "wheel_leg.sdf").read_text().replace('"sun"', '"moon"')
+    )
+    graph = gazebo("wheel_leg", {"terrain": str(terrain), "world": str(world)})
     assert "reached the goal" in graph.wait_for_task()
     track = poses(odometry)
     assert track[-1, 0, 3] > 3
@@ -56,14 +61,14 @@ def test_the_wheel_leg_robot_finds_a_step_in_lidar_points_and_climbs_it(ros, gaz
     assert_ends_cleanly(graph)
 
 
-@pytest.mark.parametrize(("vessel", "size"), [("patrol", 8.45), ("otter", 2.0)])
+@pytest.mark.parametrize(("vessel", "size"), [("patrol", 8.45), ("otter", 2.0), ("wamv", 4.9)])
 def test_the_boat_sees_a_rock_on_its_route_and_sails_round_it(ros, gazebo, tmp_path, vessel, size):
     (route := tmp_path / "route.csv").write_text(f"x,y\n500000,6000000\n{500000 + 10 * size},6000000\n")
-    water = np.full((50, 50), 254, np.uint8)  # ten lengths square, with the route through its middle
-    water[22:26, 23:27] = 0
+    water = np.full((50, 100), 254, np.uint8)  # 20 lengths by 10, with the route through its middle
+    water[22:26, 48:52] = 0
     Image.fromarray(water).save(tmp_path / "land.pgm")
     (land := tmp_path / "land.yaml").write_text(
-        f"image: land.pgm\nresolution: {size / 5}\norigin: [500000, {6000000 - 5 * size}, 0]\n"
+        f"image: land.pgm\nresolution: {size / 5}\norigin: [{500000 - 5 * size}, {6000000 - 5 * size}, 0]\n"
         "negate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.25\n"
     )
     odometry = ros.record(Odometry, "usv/odom")
@@ -74,4 +79,14 @@ def test_the_boat_sees_a_rock_on_its_route_and_sails_round_it(ros, gazebo, tmp_p
     graph.check_layout()
     abreast = y[(x > 4.6) & (x < 5.4)]
     assert (abreast < -0.35).all() or (abreast > 0.75).all()
+
+    def speed():
+        return abs(odometry[-1].twist.twist.linear.x)
+
+    # Gazebo's thrusters hold their last command, so it is the bridge node that must stop them.
+    commands = ros.node.create_publisher(Twist, "usv/cmd_vel", 1)
+    helm = ros.node.create_timer(0.02, lambda: commands.publish(Twist(linear=Vector3(x=2.0))))
+    ros.spin_until(lambda: speed() > 1, "the boat does not obey")
+    helm.cancel()
+    ros.spin_until(lambda: speed() < 0.05, "the boat sails on without commands")
     assert_ends_cleanly(graph)
