@@ -152,11 +152,15 @@ def rows() -> Iterator[Row]:
     """Yield the timings for `make bench`."""
     with ros_graph() as ros:
         voyage = Voyage(ros)
-        for feature, (what, remote, _) in zip(("usv-cycle", "usv-weights"), _service_times(ros), strict=True):
+        for feature, times in zip(("usv-cycle", "usv-weights"), _service_times(ros), strict=True):
+            what, remote, local = times
             yield Row(feature, "ros", what, remote)
+            yield Row("usv-added-by-service", "ros", what, remote - local)
         yield Row("usv-stop", "ros", "a silent scan", voyage.stop_time(LaserScan, "/scan"))
         for what, send in _loads(voyage):
-            yield Row("usv-longest-period", "ros", what, float(voyage.periods(send, 2).max()))
+            periods = voyage.periods(send, 2)
+            yield Row("usv-mean-period", "ros", f"{what}, every second", float(periods.mean()))
+            yield Row("usv-longest-period", "ros", f"{what}, every second", float(periods.max()))
 
 
 def main(duration: int) -> None:
