@@ -74,6 +74,7 @@ class GazeboBridge(SimulatorBridge):
             subprocess.Popen,
             command,
             env=os.environ | {"GZ_SIM_RESOURCE_PATH": os.pathsep.join(places)},
+            start_new_session=True,  # it gets Ctrl-C from this node; a second one would break its shutdown
             # Gazebo holds the last command for ever, so it must not outlive this node, however that ends.
             preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGINT),
         )
