@@ -1,13 +1,17 @@
 """Trained networks: one ONNX file each, with metadata that says what it is and what it fits."""
 
+import os
 from typing import Any, Literal
 
-import onnxruntime
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from priorplan_core.arrays import Floats32
 from priorplan_core.errors import InputError
 from priorplan_core.files import FilePath, read_bytes, require_version
+
+# Unless told so before its import, onnxruntime keeps a device id and reports its use over the internet.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 FORMAT_VERSION = 1
 METADATA_KEY = "priorplan"

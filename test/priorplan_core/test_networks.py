@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +7,7 @@ import onnx
 import pytest
 import torch
 
+from benchmarks.loopback import private_network
 from priorplan_core.errors import InputError
 from priorplan_core.export import export_network
 from priorplan_core.networks import METADATA_KEY, ModelCard, Network
@@ -67,3 +70,11 @@ def test_foreign_and_later_models_are_refused(exported, saved, metadata, message
 def test_a_cut_file_is_refused(exported, saved, length):
     with pytest.raises(InputError, match="not an ONNX model"):
         Network(saved(exported[1].read_bytes()[:length]), "usv")
+
+
+def test_running_a_network_leaves_no_device_id_to_report(tmp_path):
+    model = Path(__file__).parents[2] / "usv_dwa/models/learned.onnx"
+    code = f"from priorplan_core.networks import Network; Network({str(model)!r}, 'usv')"
+    with private_network():
+        subprocess.run([sys.executable, "-c", code], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.iterdir())
