@@ -11,6 +11,7 @@ from priorplan_core.command import command, new_app, report
 from priorplan_core.errors import InputError, unknown_name
 
 SYSTEMS = ("arm", "arm_large", "arm_sampler", "arm_ros", "usv", "wheel_leg", "files", "start_up")
+SLOW = ("trainers",)  # run only when named
 HEADER = ("feature", "interface", "input", "ours", "peer", "peer's time", "times faster")
 
 app = new_app("")
@@ -19,14 +20,14 @@ app = new_app("")
 @app.command()
 @command
 def run(
-    names: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(SYSTEMS)}.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(SYSTEMS + SLOW)}.")] = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Write the rows here.")] = Path("out/bench.json"),
 ) -> None:
     """Time each feature through each interface, beside the peers that are installed."""
     modules = [name.replace("-", "_") for name in names or SYSTEMS]
     for name in modules:
-        if name not in SYSTEMS:
-            raise InputError(unknown_name("benchmark", name, SYSTEMS))
+        if name not in SYSTEMS + SLOW:
+            raise InputError(unknown_name("benchmark", name, SYSTEMS + SLOW))
     rows: list[Row] = []
     for name in modules:
         with optional(name):

@@ -1,4 +1,4 @@
-"""How much faster each `train` is on two cores than on one: `python -m benchmarks.trainers`.
+"""How much faster each `train` is on two cores than on one: `python -m benchmarks trainers`.
 
 Each recipe is the default one with every count cut by about the same factor, and with updates of full size.
 A process first trains a token recipe, which pays for imports, kernels and workers: that is its start-up.
@@ -9,32 +9,20 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Any
 
-import typer
 import yaml
 
+from benchmarks.measure import Missing, Row
 from priorplan.cli import app as priorplan
-from priorplan_core.command import command, new_app, report
-from priorplan_core.errors import InputError, unknown_name
 
 CUTS = {"arm": 32, "usv": 36, "wheel-leg": 25}  # each leaves about 35 s of one core
 TOKEN = 10**6  # a cut that leaves just a job for each worker
-HEADER = (
-    "trainer",
-    "cut",
-    "start-up",
-    "one core",
-    "two cores",
-    "ratio with start-up",
-    "extrapolated to full size",
-)
-
-app = new_app("")
 
 
 def recipe(system: str, cut: float) -> dict[str, Any]:
@@ -97,28 +85,12 @@ def _pinned(system: str, cores: list[int]) -> list[float]:
     return times
 
 
-@app.command()
-@command
-def run(names: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(CUTS)}.")] = None) -> None:
-    """Time the trainers, with warm kernels, on a machine that is otherwise idle."""
-    cores, results, rows = sorted(os.sched_getaffinity(0)), {}, []
+def rows() -> Iterator[Row]:
+    cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
-        raise InputError("this needs two cores")
-    for system in names or CUTS:
-        if system not in CUTS:
-            raise InputError(unknown_name("trainer", system, CUTS))
+        raise Missing("there is only one core")
+    for system, cut in CUTS.items():
         (start_1, one), (start_2, two) = (_pinned(system, cores[:count]) for count in (1, 2))
-        cut, full = ((start_1 + factor * one) / (start_2 + factor * two) for factor in (1, CUTS[system]))
-        results[system] = {
-            "start_up_s": [start_1, start_2],
-            "run_s": [one, two],
-            "cut_ratio": cut,
-            "full_ratio": full,
-        }
-        seconds = f"{start_1:.1f}, {start_2:.1f} s", f"{one:.1f} s", f"{two:.1f} s"
-        rows.append((system, f"1/{CUTS[system]}", *seconds, f"{cut:.2f}", f"{full:.2f}"))
-    report(results, rows, as_json=False, out=Path("out/trainers.json"), header=HEADER)
-
-
-if __name__ == "__main__":
-    app(prog_name="python -m benchmarks.trainers")
+        row = partial(Row, f"{system}-train", "cli")
+        yield row(f"1/{cut} of the recipe on two cores", two, "one core", one)
+        yield row("the same with its start-up", start_2 + two, "one core", start_1 + one)
