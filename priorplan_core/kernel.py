@@ -4,6 +4,7 @@ A kernel releases the GIL, keeps NaN and infinity meaningful, and is cached per 
 source file that it can reach. Numba's own cache looks at one file, so it keeps running a stale callee.
 """
 
+import fcntl
 import gc
 import hashlib
 import logging
@@ -12,7 +13,8 @@ import pickle
 import re
 import sys
 from collections.abc import Callable
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
@@ -20,6 +22,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite.binding import Linkage
 from numba.core import caching, codegen, compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.cpython import mathimpl
 from numba.np.math import mathimpl as numpy_mathimpl
 
@@ -47,6 +50,7 @@ def kernel(function: Function) -> Function:
     dispatcher = _compile(function)
     if not numba.config.DISABLE_JIT:
         dispatcher._cache = _Cache(function)
+        dispatcher.compile = partial(_compile_alone, dispatcher.compile, dispatcher._cache.lock_file)
     return cast(Function, dispatcher)
 
 
@@ -70,6 +74,15 @@ def _options() -> dict[str, Any]:
 
 def _compile(function: Callable[..., Any]) -> Any:
     return numba.njit(nogil=True, _nrt=True, pipeline_class=_Compiler, **_options())(function)
+
+
+def _compile_alone(compile_or_load: Callable[[Any], Any], lock_file: Path, signature: Any) -> Any:
+    """Let one process compile a kernel while the others wait for it, as a launch file's nodes do."""
+    with global_compiler_lock, ExitStack() as stack:  # in the other order, threads could deadlock
+        with suppress(OSError):  # with no cache to share, each compiles for itself
+            lock_file.parent.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(stack.enter_context(lock_file.open("a")), fcntl.LOCK_EX)
+        return compile_or_load(signature)
 
 
 class _SealedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -214,6 +227,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._cache_file = _Store(self.cache_path, self._impl.filename_base, source_hash(function.__module__))
+        self.lock_file = Path(self.cache_path, f"{function.__name__}.lock")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = super().load_overload(signature, context)

@@ -77,6 +77,13 @@ def test_the_cache_follows_edits_to_a_script(package):
     assert run(package, script)[0] == 2
 
 
+def test_processes_that_start_together_compile_once(package):
+    with ThreadPoolExecutor(3) as pool:
+        values, messages = zip(*pool.map(run, [package] * 3), strict=True)
+    assert values == (30, 30, 30)
+    assert sum("Compiling" in message for message in messages) == 1
+
+
 def test_an_unwritable_cache_only_warns(package):
     value, messages = run(package, cache="robot/limits.py/cache")  # below a file, which stops root too
     assert value == 30
