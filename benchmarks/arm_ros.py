@@ -19,6 +19,7 @@ from priorplan_core.errors import InputError
 
 EVERY = 3  # of the Panda's 420 problems
 NODES = "manipulator_sampler.nodes"
+REPLIES = {"arm-plan": {"path_only": True}, "arm-plan-flat": {"flat": True}, "arm-plan-timed": {}}
 
 
 def rows() -> Iterator[Row]:
@@ -34,9 +35,9 @@ def rows() -> Iterator[Row]:
             f"{NODES}.arm_planner", robot | {"joint_limits": DEFAULT_LIMITS, "use_sample_server": True}
         )
         server.wait_until_ready()
-        for feature, timed in (("arm-plan", False), ("arm-plan-timed", True)):
-            ask = _by_service(graph, service_type, suite.problems, timed)
-            yield from _compared(feature, suite.problems, planner, timed, ask)
+        for feature, fields in REPLIES.items():
+            ask = _by_service(graph, service_type, suite.problems, fields)
+            yield from _compared(feature, suite.problems, planner, "path_only" not in fields, ask)
         with optional("arm-moveit"):
             yield from _moveit_rows(graph, suite, planner)
     yield Row("arm-stop", "ros", "the planner killed in the demo", _stop_seconds())
@@ -59,10 +60,10 @@ def _stop_seconds() -> float:
 
 
 def _by_service(
-    graph: Graph, service_type: Any, problems: Sequence[Problem], timed: bool
+    graph: Graph, service_type: Any, problems: Sequence[Problem], fields: dict[str, bool]
 ) -> Callable[[int], float]:
     convert = require("benchmarks.arm_requests").service_request
-    requests = [convert(*problem, path_only=not timed) for problem in problems]
+    requests = [convert(*problem, **fields) for problem in problems]
 
     def ask(index: int) -> float:
         began = time.perf_counter()

@@ -9,7 +9,7 @@ from std_srvs.srv import Trigger
 
 from manipulator_sampler.formats.service import SOURCE, Present, read_service_request
 from manipulator_sampler.motion import Motion
-from manipulator_sampler.nodes.joints import JointStates, trajectory_message
+from manipulator_sampler.nodes.joints import JointStates, put_flat, trajectory_message
 from manipulator_sampler.nodes.moveit_plugin import PluginService
 from manipulator_sampler.nodes.names import EXECUTE, NOT_NOW, RUN_TASK
 from manipulator_sampler.nodes.parameters import RobotSettings, TaskSettings
@@ -69,7 +69,9 @@ class ArmPlannerNode(BaseNode):
             planning_time=float(plan.planning_time_s),
             sampler_used=plan.sampler_used,
         )
-        if trajectory is not None:
+        if trajectory is not None and message.flat:
+            put_flat(trajectory, reply)
+        elif trajectory is not None:
             reply.trajectory = trajectory_message(trajectory)
         return reply
 

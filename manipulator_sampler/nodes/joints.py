@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -9,7 +10,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from manipulator_sampler.formats.motions import MAX_JOINT_NAMES, read_joint_state
 from manipulator_sampler.nodes.names import STATE_TOPIC
 from manipulator_sampler.timing import Trajectory
-from priorplan_core.ros.messages import duration_message
+from priorplan_core.ros.messages import doubles
 from priorplan_core.ros.node import BaseNode
 
 
@@ -51,15 +52,16 @@ class JointStates:
 
 def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
     """Return what a joint trajectory controller takes. Its zero stamp means "start now"."""
-    points = [
-        JointTrajectoryPoint(
-            positions=positions,
-            velocities=velocities,
-            accelerations=accelerations,
-            time_from_start=duration_message(time),
-        )
-        for time, positions, velocities, accelerations in zip(
-            *(t.tolist() for t in trajectory[1:]), strict=True
-        )
-    ]
+    points = []
+    # Filled in place, which spares the copies that the constructor makes.
+    for time, *rows in zip(*(table.tolist() for table in trajectory[1:]), strict=True):
+        points.append(point := JointTrajectoryPoint())
+        point.time_from_start.sec, point.time_from_start.nanosec = divmod(round(time * 1e9), 10**9)
+        for values, row in zip((point.positions, point.velocities, point.accelerations), rows, strict=True):
+            values.fromlist(row)
     return JointTrajectory(joint_names=list(trajectory.joint_names), points=points)
+
+
+def put_flat(trajectory: Trajectory, reply: Any) -> None:
+    """Fill a reply's `times`, `positions`, `velocities` and `accelerations`."""
+    reply.times, reply.positions, reply.velocities, reply.accelerations = map(doubles, trajectory[1:])

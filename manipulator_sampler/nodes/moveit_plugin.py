@@ -6,10 +6,10 @@ from priorplan_msgs.srv import PlanForMoveIt
 
 from manipulator_sampler.formats.error_codes import Code, plan_code, refusal_code
 from manipulator_sampler.formats.plugin import Missing, Store, read_plugin_request, with_padded_corners
+from manipulator_sampler.nodes.joints import put_flat
 from manipulator_sampler.nodes.names import MOVEIT_SERVICE
 from manipulator_sampler.nodes.planning import Planning
 from priorplan_core.errors import InputError
-from priorplan_core.ros.messages import doubles
 from priorplan_core.ros.node import BaseNode
 
 _BLOCKED_ENDS = (Code.START_STATE_IN_COLLISION, Code.GOAL_IN_COLLISION)
@@ -56,5 +56,5 @@ class PluginService:
             joint_names=list(plan.joint_names),
         )
         if trajectory is not None:
-            reply.times, reply.positions, reply.velocities, reply.accelerations = map(doubles, trajectory[1:])
+            put_flat(trajectory, reply)
         return reply

@@ -53,6 +53,12 @@ def test_a_pose_goal_with_the_cup_upright_comes_back_timed(call):
     cup = check.link_poses(PROBLEM[1], reply.joint_names, positions)["panda_hand_tcp"]
     assert np.linalg.norm(cup[-1, :3, 3] - [0.68, 0.24, 0.82]) <= 0.001
     assert cup[:, 2, 0].min() >= np.cos(0.2) ** 2
+    request.flat = True
+    flat = call(request)
+    assert not flat.trajectory.points
+    np.testing.assert_allclose(flat.times, times, atol=1e-9)
+    for field in ("positions", "velocities", "accelerations"):
+        assert list(getattr(flat, field)) == [value for point in points for value in getattr(point, field)]
 
 
 def cloud_at(frame):
