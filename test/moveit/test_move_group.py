@@ -1,4 +1,4 @@
-"""moveit.launch.py under the real `ros2 launch`: move_group, the example, and `get_motion_plan` beside them."""
+"""moveit.launch.py under the real `ros2 launch`: move_group, the example, and `get_motion_plan`."""
 
 import shutil
 import sys
