@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -82,6 +83,7 @@ class Graph:
         self.stand_ins: dict[str, list[str]] = {}  # commands for other packages' executables, by name
         self._service_clients: dict[str, Any] = {}
         self._nodes: list[NodeProcess] = []
+        self._reports: list[Any] | None = None
 
     def launch(
         self,
@@ -183,11 +185,19 @@ class Graph:
         """Return a node's next DiagnosticStatus whose message holds `text`."""
         from diagnostic_msgs.msg import DiagnosticArray
 
-        def accept(message: Any) -> bool:
-            status = message.status[0]
-            return status.name.endswith("/" + node.lstrip("/")) and text in status.message
+        return self.receive(DiagnosticArray, "/diagnostics", partial(_says, node, text)).status[0]
 
-        return self.receive(DiagnosticArray, "/diagnostics", accept).status[0]
+    @contextmanager
+    def diagnosing(self, node: str, text: str) -> Iterator[None]:
+        """As `diagnosis`, but a report during the block counts, which saves the wait for its repetition."""
+        from diagnostic_msgs.msg import DiagnosticArray
+
+        if self._reports is None:
+            self._reports = self.record(DiagnosticArray, "/diagnostics")
+        reports = self._reports
+        reports.clear()
+        yield
+        self.spin_until(lambda: any(map(partial(_says, node, text), reports)), f"{node} never said {text!r}")
 
     def spin_until(
         self, condition: Callable[[], bool], complaint: str, timeout: float = TIMEOUT, period: float = 0.05
@@ -198,6 +208,10 @@ class Graph:
             if time.monotonic() > deadline or all(node.process.poll() is not None for node in self._nodes):
                 raise TimeoutError("\n".join([complaint, *(node.log for node in self._nodes)]))
             self._executor.spin_once(period)
+
+
+def _says(node: str, text: str, report: Any) -> bool:
+    return report.status[0].name.endswith("/" + node.lstrip("/")) and text in report.status[0].message
 
 
 def package_prefix(package: str) -> Path | None:

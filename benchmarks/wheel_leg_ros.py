@@ -16,6 +16,7 @@ from geometry_msgs.msg import Twist, Vector3
 from priorplan_msgs.msg import GroundAhead
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import SetBool
 
 from benchmarks.ros_graph import Graph, ros_graph
 from benchmarks.wheel_leg import service_rows, write_laps
@@ -64,6 +65,7 @@ class Run:
 
     def time_to_stop(self, topic: str, publisher: str | None) -> float:
         """Freeze a node, or cmd_vel; return the time [s] from its last message to the wheel drives' stop."""
+        self.graph.call(SetBool, "enable", SetBool.Request(data=True))  # the last fault may have lasted 2 s
         self.graph.spin_until(lambda: self.is_driving, "the robot did not drive on")
         self.wait(0.4)
         self.is_asking = publisher is not None

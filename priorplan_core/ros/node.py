@@ -20,6 +20,7 @@ A node's module imports ROS at its top and ends with `main`, which makes it an e
 """
 
 import gc
+import os
 import sys
 import time
 import traceback
@@ -146,14 +147,16 @@ class BaseNode(Node):  # type: ignore[misc]
         *,
         raw: bool = False,
         goal: bool = False,
+        recent: bool = False,
         patience: float = 1.0,
     ) -> None:
         """Listen once the node is warm. A message that `handler` accepts feeds the input `topic`.
 
         One that it finds TooEarly is tried again for `patience` [s]. With `raw`, it gets the CDR bytes.
         A `goal` must be newer than the node's start. If `handler` returns False, the message was not for it.
+        A `recent` message's stamp, if it has one, must be new and near the node's time.
         """
-        subscription = Subscription(self, topic, handler, goal, patience)
+        subscription = Subscription(self, topic, handler, goal, recent, patience)
         self._on_ready.append(lambda: subscription.open(message_type, qos, raw))
 
     def every(self, period: float, handler: Callback, steady: bool = False, name: str = "") -> None:
@@ -301,11 +304,15 @@ class BaseNode(Node):  # type: ignore[misc]
         self._diagnostics.report()
 
 
-def run_node(node_class: Callable[[], BaseNode]) -> None:
+def run_node(node_class: Callable[[], BaseNode], stops_a_robot: bool = False) -> None:
     """Run a node until Ctrl-C or SIGTERM. Bad parameters end the process with status 2.
 
     The node's `destroy_node` runs while ROS is still up, so it can publish a last stop.
     """
+    if stops_a_robot:
+        # Over Fast DDS's shared memory, a peer that freezes or dies with a port's lock held blocks all of
+        # this process's publishers for a second at a time.
+        os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
     try:
         with stopped_by_signals() as stopping:
             _spin(node_class, stopping.is_set)

@@ -10,6 +10,7 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 
+from priorplan_core.errors import InputError
 from priorplan_core.ros.frames import TooEarly
 from priorplan_core.ros.geometry import seconds
 
@@ -18,16 +19,24 @@ if TYPE_CHECKING:
 
 MAX_WAITING = 10  # messages
 RETRY_PERIOD = 0.01  # s
+MAX_AGE = 0.5  # s between a measurement's stamp and the node's clock
 
 
 class Subscription:
     """Hands a topic's messages to a handler, in order. `BaseNode.subscribe` explains the arguments."""
 
     def __init__(
-        self, node: "BaseNode", topic: str, handler: Callable[[Any], object], goal: bool, patience: float
+        self,
+        node: "BaseNode",
+        topic: str,
+        handler: Callable[[Any], object],
+        goal: bool,
+        recent: bool,
+        patience: float,
     ) -> None:
         self._node, self._topic, self._handler = node, topic, handler
-        self._goal, self._patience = goal, patience
+        self._goal, self._recent, self._patience = goal, recent, patience
+        self._last_header: Any = None
         self._waiting: deque[tuple[float, Any]] = deque()  # each message's deadline, and the message
         self._seen: deque[int] = deque(maxlen=MAX_WAITING)  # when the last messages were published
         self._parse: Callable[[Any], Any] = lambda message: message
@@ -52,6 +61,7 @@ class Subscription:
     def _receive_once(self, data: bytes, info: Mapping[str, Any]) -> None:
         if info["source_timestamp"] not in self._seen:
             self._seen.append(info["source_timestamp"])
+            self._waiting.clear()  # a map that cannot be placed must not hold up its successor
             self._receive(data, info)
 
     def _receive(self, data: Any, info: Mapping[str, Any]) -> None:
@@ -60,11 +70,23 @@ class Subscription:
             if self._goal:
                 stamp = seconds(message.header.stamp) if hasattr(message, "header") else 0.0
                 self._node.require_new_goal(stamp, 1e-9 * info["source_timestamp"])
+            if self._recent:
+                self._require_recent(message.header)
         except Exception as error:
             self._node.note_failure(self._topic, error)
             return
         self._waiting.append((time.monotonic() + self._patience * self._node.inputs.scale, message))
         self._deliver()
+
+    def _require_recent(self, header: Any) -> None:
+        """A backlog or a frozen driver must not pass for a working sensor."""
+        stamp, now = seconds(header.stamp), self._node.now()
+        before, self._last_header = self._last_header, header
+        if stamp and now and abs(age := now - stamp) > MAX_AGE * self._node.inputs.scale:
+            when = f"{abs(age):.1f} s {'ago' if age > 0 else 'ahead'}"
+            raise InputError(f"is stamped {when}; check the clocks and use_sim_time")
+        if stamp and header == before:
+            raise InputError(f"repeats the stamp {stamp:.3f} s")
 
     def _deliver(self) -> None:
         while self._waiting:

@@ -1,5 +1,6 @@
 """The one module that touches tf2_ros. Without it, data must already be in the frame that a node works in."""
 
+import math
 from collections import deque
 from typing import Any
 
@@ -12,7 +13,7 @@ from rclpy.time import Time
 from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError, shown
 from priorplan_core.ros.frames import TooEarly, same_frame
-from priorplan_core.ros.geometry import read_pose
+from priorplan_core.ros.geometry import read_pose, seconds
 from priorplan_core.ros.messages import header, pose_message, vector_message
 from priorplan_core.ros.node import BaseNode
 
@@ -31,7 +32,7 @@ class Frames:
 
     def __init__(self, node: BaseNode) -> None:
         self._unread: deque[bytes] = deque(maxlen=DEPTH)
-        self._in_use = False
+        self._node, self._in_use = node, False
         if tf2_ros is None:
             return
         self._buffer = tf2_ros.Buffer()
@@ -41,8 +42,13 @@ class Frames:
         node.on_time_jump(self._unread.clear)
         node.on_time_jump(self._buffer.clear)
 
-    def lookup(self, target: str, source: str, stamp: float | None = None) -> Floats:
-        """Return the pose (4, 4) of `source` in `target` at `stamp` [s], or the latest for None or 0."""
+    def lookup(
+        self, target: str, source: str, stamp: float | None = None, max_age: float = math.inf
+    ) -> Floats:
+        """Return the pose (4, 4) of `source` in `target` at `stamp` [s], or the latest for None or 0.
+
+        Unless it is static, it may be `max_age` [s] old: TF keeps a dead localiser's last word for ever.
+        """
         if same_frame(source, target):
             return np.eye(4)
         problem = f"cannot transform from frame {shown(source)} to {shown(target)}"
@@ -55,6 +61,9 @@ class Frames:
             found = self._buffer.lookup_transform_core(target.lstrip("/"), source.lstrip("/"), time)
         except tf2_ros.TransformException as error:
             raise TooEarly(f"{problem}: {str(error).strip()}") from None
+        made = seconds(found.header.stamp)
+        if made and (age := self._node.now() - made) > max_age * self._node.inputs.scale:
+            raise TooEarly(f"{problem}: the latest transform is {age:.1f} s old")
         return read_pose(found.transform, "transform")
 
     def _store(self, data: bytes) -> None:

@@ -68,11 +68,11 @@ def test_the_policy_service_gives_the_librarys_weights_and_refuses_bad_requests(
 def test_a_click_sends_the_boat_there_though_the_policy_service_has_died(ros, graph):
     graph.release("weight_policy")
     graph["weight_policy"].stop()
-    click(ros, graph, -20, 190)
-    odometry(ros, lambda now: now.pose.pose.position.x < 50)
+    click(ros, graph, 70, 190)
+    odometry(ros, lambda now: now.pose.pose.position.x < 110)
     status(ros, lambda now: now.status == "arrived")
     position = odometry(ros).pose.pose.position
-    assert math.dist((position.x, position.y), (-20, 190)) < LENGTH
+    assert math.dist((position.x, position.y), (70, 190)) < LENGTH
     click(ros, graph, -90_000, 190)
     ros.diagnosis("dwa_planner", "using the planner's own policy")
     graph.start(["weight_policy"])

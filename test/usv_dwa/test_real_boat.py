@@ -1,6 +1,7 @@
 """`sim:=none mavros:=/mavros`: the tests publish what a boat's drivers would, to one node, in order."""
 
 import math
+import time
 from array import array
 
 import numpy as np
@@ -116,6 +117,8 @@ def spoil(boat, fault):
         boat.scan.ranges = [math.nan] * 360
     elif fault == "old scan":
         boat.scan.header = header("base_link", 5.0)
+    elif fault == "early odom":
+        boat.odom.header = header("map", time.time() + PATIENT)
     elif fault == "NaN pose":
         boat.odom.pose.pose.position.x = math.nan
     else:
@@ -128,16 +131,17 @@ def spoil(boat, fault):
         ("silence", "scan", "scan is stale"),
         ("NaN ranges", "scan", "rays in view have a reading"),
         ("old scan", "scan", "check the clocks"),
+        ("early odom", "odom", "s ahead; check the clocks"),
         ("NaN pose", "odom", "expected finite numbers"),
         ("unknown frame", "odom", "from frame 'nowhere'"),
     ],
 )
 def test_a_faulty_sensor_stops_the_boat_and_is_named(ros, boat, fault, topic, said):
     boat.set_off()
-    spoil(boat, fault)
-    ros.set_parameters("/dwa_planner", {f"timeouts.{topic}": 0.1})
-    boat.wait_until(moving=False)
-    ros.diagnosis("dwa_planner", said)
+    with ros.diagnosing("dwa_planner", said):
+        spoil(boat, fault)
+        ros.set_parameters("/dwa_planner", {f"timeouts.{topic}": 0.1})
+        boat.wait_until(moving=False)
     if fault == "silence":
         boat.status("waiting", lambda now: "disabled after 2 s" in now.reason)
     ros.set_parameters("/dwa_planner", {f"timeouts.{topic}": PATIENT})
@@ -223,12 +227,24 @@ def test_odometry_and_scans_in_other_frames_are_transformed(ros, boat):
     boat.mend()
 
 
-def test_a_goal_on_the_maps_land_is_refused(ros, boat):
+def test_odometry_is_refused_once_its_localiser_has_died(ros, boat):
+    tf2_ros = pytest.importorskip("tf2_ros", reason="tf2_ros is not installed")
+    broadcaster = tf2_ros.TransformBroadcaster(ros.node)
+    ros.spin_until(lambda: broadcaster.pub_tf.get_subscription_count(), "nobody listens to TF")
+    with ros.diagnosing("dwa_planner", "the latest transform is"):
+        broadcaster.sendTransform(TransformStamped(header=header("map", time.time()), child_frame_id="log"))
+        boat.odom.header = header("log")
+    boat.mend()
+
+
+def test_a_goal_on_the_land_of_a_corrected_map_is_refused(ros, boat):
     boat.routes.publish(path_message("map", ROUTE))
     cells = np.zeros((20, 20), np.int8)
     cells[8:12, 8:12] = 100
     info = MapMetaData(resolution=5.0, width=20, height=20, origin=pose_message(planar_pose(450, -50, 0)))
     maps = ros.node.create_publisher(OccupancyGrid, "/map", qos.LATCHED)
+    with ros.diagnosing("dwa_planner", "map: cannot transform"):
+        maps.publish(OccupancyGrid(header=header("nowhere")))
     maps.publish(OccupancyGrid(header=header("map"), info=info, data=array("b", cells.tobytes())))
     boat.status("no_way", lambda now: "land at the goal" in now.reason)
 

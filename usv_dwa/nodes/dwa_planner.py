@@ -58,4 +58,4 @@ class DwaPlanner(Controller):
 
 def main() -> None:
     """Run the node."""
-    run_node(DwaPlanner)
+    run_node(DwaPlanner, stops_a_robot=True)

@@ -18,6 +18,7 @@ from usv_dwa.nodes.settings import CONTROL_PERIOD
 from usv_dwa.pilot import Order
 
 RESULT_TIMEOUT = 10  # s for which a result is kept, as in Nav2
+CANCELLED = Verdict(False, Code.NONE, "the goal was cancelled")
 
 
 class _Goal(NamedTuple):
@@ -89,7 +90,7 @@ class FollowPathServer:
     def _verdict(self, goal: _Goal, order: Order, watch: GoalWatch) -> Verdict | None:
         node = self._node
         if goal.handle.is_cancel_requested:
-            return Verdict(False, Code.NONE, "the goal was cancelled")
+            return CANCELLED
         if not node.active:
             return Verdict(False, Code.UNKNOWN, "the node is not active")
         if verdict := watch.verdict(order, node.now()):
@@ -101,6 +102,8 @@ class FollowPathServer:
 
     def _placed(self, goal: _Goal) -> Order | Verdict | None:
         """Return the goal's order in the node's frame, why there is none, or None while TF may yet know."""
+        if goal.handle.is_cancel_requested:
+            return CANCELLED
         if isinstance(goal.order, Verdict):
             return goal.order
         try:

@@ -26,10 +26,11 @@ OCCUPIED = 65  # in a map, as map_server's usual threshold
 LETHAL = 100  # in a costmap; lower costs are its inflation, and the planner has the real footprint
 
 
-class ChartSettings(Settings):
-    """How maps and costmaps are read."""
+class SensorSettings(Settings):
+    """How inputs are read."""
 
     unknown_is_free: bool = Field(False, description="Sail through a map's or a costmap's unknown cells.")
+    transform_tolerance: float = Field(1.0, gt=0, description="s after which a moving transform is stale.")
 
 
 class Sensors:
@@ -37,18 +38,16 @@ class Sensors:
 
     def __init__(self, node: BaseNode, pilot: Pilot, frames: Frames, boat: BoatSettings) -> None:
         self._node, self._pilot, self._frames, self._boat = node, pilot, frames, boat
-        self._unknown_is_free = node.declare_settings(ChartSettings).unknown_is_free
+        self._settings = node.declare_settings(SensorSettings)
         self._lost: set[str] = set()  # the inputs whose last frame was unknown
         self._datum: Datum | None = None
         node.watch(TIMEOUTS, required=["scan"], essential=["odom"])
-        node.subscribe(Odometry, "odom", self._on_odom, patience=0.0)
-        node.subscribe(LaserScan, "scan", self._on_scan, patience=0.2)
-        node.subscribe(
-            OccupancyGrid, "map", self._on_map, qos.LATCHED, patience=math.inf
-        )  # it is sent only once
+        node.subscribe(Odometry, "odom", self._on_odom, recent=True, patience=0.0)
+        node.subscribe(LaserScan, "scan", self._on_scan, recent=True, patience=0.2)
+        node.subscribe(OccupancyGrid, "map", self._on_map, qos.LATCHED, patience=math.inf)  # sent only once
         node.subscribe(OccupancyGrid, "costmap", self._on_costmap, qos.LATCHED)
         node.subscribe(VesselArray, "vessels", self._on_vessels)
-        node.subscribe(NavSatFix, "fix", self._on_fix)
+        node.subscribe(NavSatFix, "fix", self._on_fix, recent=True)
 
     @property
     def unknown_frame(self) -> bool:
@@ -62,7 +61,7 @@ class Sensors:
 
     def _lookup(self, topic: str, target: str, source: str) -> Floats:
         try:
-            pose = self._frames.lookup(target, source)
+            pose = self._frames.lookup(target, source, max_age=self._settings.transform_tolerance)
         except InputError as error:
             self._lost.add(topic)
             self._node.set_condition(topic, f"{topic}: {error}")
@@ -71,12 +70,7 @@ class Sensors:
         return pose
 
     def _time_of(self, message: Any) -> float:
-        """Return a sensor's stamp [s], unless it shows that the data is old."""
-        now = self._node.now()
-        stamp = seconds(message.header.stamp) or now
-        if now - stamp > MAX_RECKONING * self._node.inputs.scale:
-            raise InputError(f"is stamped {now - stamp:.1f} s ago; check the clocks and use_sim_time")
-        return stamp
+        return seconds(message.header.stamp) or self._node.now()
 
     def _sensor_pose(self, topic: str, message: Any, time: float) -> Floats:
         """Return where (4, 4) a sensor on the boat was at `time` [s]."""
@@ -98,11 +92,11 @@ class Sensors:
 
     def _on_map(self, message: OccupancyGrid) -> None:
         pose = self._lookup("map", self._boat.frame, message.header.frame_id)
-        self._pilot.set_map(read_grid(message, pose, OCCUPIED, self._unknown_is_free))
+        self._pilot.set_map(read_grid(message, pose, OCCUPIED, self._settings.unknown_is_free))
 
     def _on_costmap(self, message: OccupancyGrid) -> None:
         pose = self._lookup("costmap", self._boat.frame, message.header.frame_id)
-        raster = read_grid(message, pose, LETHAL, self._unknown_is_free)
+        raster = read_grid(message, pose, LETHAL, self._settings.unknown_is_free)
         self._pilot.planner.set_chart(raster, "costmap")
         if not self._node.inputs.fresh("scan"):  # then a costmap round the boat is all that it sees
             self._pilot.planner.limit_sight(0.5 * raster.resolution * min(raster.blocked.shape))
@@ -111,7 +105,7 @@ class Sensors:
         ships = read_vessels(
             message.vessels, self._lookup("vessels", self._boat.frame, message.header.frame_id)
         )
-        time = seconds(message.header.stamp) or self._node.now()
+        time = self._time_of(message)
         if abs(age := self._node.now() - time) > self._node.inputs.timeouts["vessels"]:
             raise InputError(f"is stamped {age:.0f} s ago; check the clocks and use_sim_time")
         self._pilot.track(ships, [vessel.id for vessel in message.vessels], time)
