@@ -85,13 +85,13 @@ def test_the_robot_is_safe_while_nodes_come_and_go(ros, course, as_csv):
     parameters = {"motion_controller": {"auto_enable": False}}
     graph, driver = ros.launch("wheel_leg", arguments, parameters, only=["wheel_leg_sim"]), Driver(ros)
     driver.wait_for("motion_controller", "obstacle_detector")
-    graph.start(["motion_controller", "obstacle_detector"])
-    ros.diagnosis("motion_controller", "call `enable`")
+    with ros.diagnosing("motion_controller", "call `enable`"):
+        graph.start(["motion_controller", "obstacle_detector"])
     driver.stands()
     assert abs(driver.x) < 0.02
 
-    driver.enable()
-    ros.diagnosis("motion_controller", "there is no plan")
+    with ros.diagnosing("motion_controller", "there is no plan"):
+        driver.enable()
     driver.stands()
     assert 0.7 < driver.x < 1.0  # the front wheels are 0.84 m ahead of the centre
 
@@ -104,13 +104,13 @@ def test_the_robot_is_safe_while_nodes_come_and_go(ros, course, as_csv):
     assert driver.x < 2.0
     assert held[0] < -1.1  # the front leg is still raised
 
-    graph.restart("motion_controller")
-    driver.wait_for("motion_controller", "obstacle_detector", "keyframe_planner")
-    ros.diagnosis("motion_controller", "call `enable`")  # though it has been handed the latched plan
+    with ros.diagnosing("motion_controller", "call `enable`"):  # though it is handed the latched plan
+        graph.restart("motion_controller")
+        driver.wait_for("motion_controller", "obstacle_detector", "keyframe_planner")
     assert driver.stands() == pytest.approx(held, abs=0.03)
 
-    driver.enable()
-    ros.diagnosis("motion_controller", "step up at x")
+    with ros.diagnosing("motion_controller", "step up at x"):
+        driver.enable()
     driver.stands()
     assert 4.2 < driver.x < 4.6
     assert driver.odom[-1].pose.pose.position.z == pytest.approx(0.3 + 0.337, abs=0.02)

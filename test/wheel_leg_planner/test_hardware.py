@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -76,7 +77,7 @@ def cloud(points, layout="velodyne", frame="lidar"):
 
 
 class Hardware:
-    """Sends `inputs` and the clock 20 times a second. A test may change or remove them."""
+    """Sends `inputs` and the clock 20 times a second. A test may change or remove them, or set `stamps`."""
 
     def __init__(self, ros, graph):
         self.ros, self.graph, self.time = ros, graph, 100.0
@@ -89,6 +90,7 @@ class Hardware:
         ros.node.create_timer(0.05, self._send)
 
     def mend(self):
+        self.stamps = {}  # by topic, as a function of the time
         self.inputs = {
             "odom": odometry_message("odom", "base_link", 0, BODY, np.zeros(3), np.zeros(3)),
             STATES: JointState(name=(LEGS + WHEELS)[::-1], position=[*STANCE, *[math.nan] * 6][::-1]),
@@ -104,6 +106,9 @@ class Hardware:
         wanted = pytest.approx(SIGNS * rate, abs=1e-3)
         self.ros.spin_until(lambda: self.wheels and list(self.wheels[-1].data) == wanted, f"no {rate} rad/s")
 
+    def wait_for_stop(self):
+        self.ros.spin_until(lambda: not any(self.wheels[-1].data), "the wheels never stopped")
+
     def set_timeout(self, node, topic, seconds):
         self.ros.set_parameters(f"/{node}", {f"timeouts.{topic}": seconds / PATIENCE})
 
@@ -111,7 +116,7 @@ class Hardware:
         self.time += 0.05
         for topic, message in self.inputs.items():
             if topic != "cmd_vel":
-                message.header.stamp = time_message(self.time)
+                message.header.stamp = time_message(self.stamps.get(topic, float)(self.time))
             self._publishers[topic].publish(message)
         self._clock.publish(Clock(clock=time_message(self.time)))
 
@@ -125,8 +130,8 @@ def started(ros):
     hardware = Hardware(
         ros, ros.launch("wheel_leg", {"sim": "none", "use_sim_time": "true"}, parameters, only=nodes)
     )
-    ros.receive(messages.GroundAhead, "obstacle")
-    ros.diagnosis("motion_controller", "call `enable`")
+    with ros.diagnosing("motion_controller", "call `enable`"):
+        ros.receive(messages.GroundAhead, "obstacle")
     hardware.unasked = list(hardware.legs), list(hardware.wheels)
     return hardware
 
@@ -186,11 +191,32 @@ def test_a_cloud_in_a_frame_that_only_tf_knows_is_transformed(started, ros):
     assert (ahead.kind, ahead.size) == ("step_up", pytest.approx(0.25, abs=0.01))
 
 
-def spoil_frame(inputs, topic):
-    inputs[topic].header.frame_id = "nowhere"
+def test_a_cloud_without_a_stamp_is_placed_by_odometry_that_comes_late(started, ros):
+    started.stamps = {"odom": lambda time: time - 0.2, "points": lambda _: 0.0}
+    started.inputs["points"] = cloud(ground(1.4))
+    ros.receive(messages.GroundAhead, "obstacle", lambda seen: abs(seen.obstacle_x - 1.4) < 0.03)
+    started.mend()
+    ros.receive(messages.GroundAhead, "obstacle", lambda seen: seen.obstacle_x > 2.9)
 
 
-def spoil_values(inputs, topic):
+def silence(hardware, topic):
+    del hardware.inputs[topic]
+
+
+def freeze(hardware, topic):
+    hardware.stamps[topic] = lambda _, time=hardware.time: time
+
+
+def spoil_clock(hardware, topic):
+    hardware.stamps[topic] = lambda time: time + PATIENCE
+
+
+def spoil_frame(hardware, topic):
+    hardware.inputs[topic].header.frame_id = "nowhere"
+
+
+def spoil_values(hardware, topic):
+    inputs = hardware.inputs
     if topic == "points":
         inputs[topic] = cloud(ground(3.0) * np.nan)
     elif topic == "odom":
@@ -201,33 +227,34 @@ def spoil_values(inputs, topic):
         inputs[topic].position[-1] = math.nan
 
 
-def spoil_size(inputs, topic):
-    inputs[topic].width *= 2
+def spoil_size(hardware, topic):
+    hardware.inputs[topic].width *= 2
 
 
 @pytest.mark.parametrize(
     ("topic", "spoil", "node", "complaint"),
     [
-        ("odom", dict.pop, "motion_controller", "odom is stale"),
-        (STATES, dict.pop, "motion_controller", "joint_states is stale"),
-        ("points", dict.pop, "motion_controller", "obstacle is stale"),
-        ("cmd_vel", dict.pop, "motion_controller", ""),
-        ("odom", spoil_values, "motion_controller", "expected finite numbers"),
+        ("odom", silence, "motion_controller", "odom is stale"),
+        (STATES, silence, "motion_controller", "joint_states is stale"),
+        ("points", silence, "motion_controller", "obstacle is stale"),
+        ("cmd_vel", silence, "motion_controller", ""),
+        ("odom", spoil_values, "motion_controller", "pose: expected finite numbers"),
         (STATES, spoil_values, "ros2_control_adapter", "expected finite numbers"),
         ("points", spoil_values, "obstacle_detector", "has no valid point"),
-        ("cmd_vel", spoil_values, "motion_controller", "expected finite numbers"),
+        ("cmd_vel", spoil_values, "motion_controller", "linear: expected finite numbers"),
         ("odom", spoil_frame, "motion_controller", "'nowhere'"),
         ("points", spoil_frame, "obstacle_detector", "'nowhere'"),
         ("points", spoil_size, "obstacle_detector", "do not fit"),
+        ("odom", spoil_clock, "motion_controller", "check the clocks"),
+        ("points", freeze, "obstacle_detector", "repeats the stamp"),
     ],
 )
 def test_a_bad_input_stops_the_wheels_and_holds_the_legs(driving, ros, topic, spoil, node, complaint):
     watched = {STATES: "joint_states", "points": "obstacle"}.get(topic, topic)
-    spoil(driving.inputs, topic)
-    driving.wheels.clear()
-    driving.set_timeout("motion_controller", watched, 0.25)
-    ros.spin_until(lambda: driving.wheels and not any(driving.wheels[-1].data), "the wheels never stopped")
-    ros.diagnosis(node, complaint)
+    with ros.diagnosing(node, complaint):
+        spoil(driving, topic)
+        driving.set_timeout("motion_controller", watched, 0.1)
+        driving.wait_for_stop()
     assert list(driving.legs[-1].data) == pytest.approx(STANCE)
     driving.set_timeout("motion_controller", watched, PATIENCE)
 
@@ -244,13 +271,35 @@ def test_time_that_jumps_back_stops_the_robot_and_clears_the_map(driving, ros):
     driving.inputs["points"] = cloud(ground(3.5))
     driving.time -= 50
     ros.diagnosis("motion_controller", "time jumped back")
-    ros.spin_until(lambda: not any(driving.wheels[-1].data), "the wheels never stopped")
+    driving.wait_for_stop()
     ahead = ros.receive(messages.GroundAhead, "obstacle", lambda seen: seen.header.stamp.sec < 90)
     assert ahead.obstacle_x == pytest.approx(3.5, abs=0.03)
+
+
+def test_a_stop_holds_the_legs_but_ctrl_c_on_an_idle_controller_leaves_them_alone(driving, ros):
+    commands = ros.record(JointState, "joint_commands")
+    ros.spin_until(lambda: commands, "no commands")
+    ros.call(SetBool, "enable", SetBool.Request(data=False))
+    ros.spin_until(lambda: not any(commands[-1].velocity), "no stop")
+    assert commands[-1].position[:6] == pytest.approx(np.radians([-45, -45, 45] * 2))
+    commands.clear()
+    driving.graph.restart("motion_controller")
+    ros.spin_until(lambda: commands, "no last stop")
+    assert not commands[0].position
+
+
+def test_the_adapter_shares_no_lock_with_other_processes(started, ros):
+    if "/dev/shm/fastrtps" not in Path("/proc/self/maps").read_text():
+        pytest.skip("Fast DDS's shared memory is not in use")
+    # With the tests' usual LOCALHOST, ROS adds shared memory whatever a node asks for.
+    alone = ["env", "ROS_AUTOMATIC_DISCOVERY_RANGE=OFF", *ros.executable("priorplan", "ros2_control_adapter")]
+    adapter = ros.run(alone, namespace="alone")
+    assert "/dev/shm/fastrtps" not in Path(f"/proc/{adapter.process.pid}/maps").read_text()
+    adapter.interrupt()
 
 
 def test_the_adapter_stops_the_wheels_when_the_controller_dies(driving, ros):
     driving.graph["motion_controller"].kill()
     driving.set_timeout("ros2_control_adapter", "joint_commands", 0.1)
-    ros.spin_until(lambda: not any(driving.wheels[-1].data), "the wheels never stopped")
+    driving.wait_for_stop()
     assert driving.graph["ros2_control_adapter"].stop() == 0

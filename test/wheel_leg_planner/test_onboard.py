@@ -8,7 +8,7 @@ import pytest
 
 from priorplan_core.errors import InputError
 from wheel_leg_planner import Pose
-from wheel_leg_planner.formats.messages import MAX_COMMANDS, MAX_JOINTS, read_joints, read_plan
+from wheel_leg_planner.formats.messages import MAX_COMMANDS, MAX_JOINTS, AngleGatherer, read_joints, read_plan
 from wheel_leg_planner.onboard.dispatcher import Dispatcher, PlacedPlan
 from wheel_leg_planner.onboard.pilot import ASTRAY, Pilot
 from wheel_leg_planner.onboard.scout import Scout
@@ -78,10 +78,25 @@ def test_a_stop_in_mid_crossing_holds_the_legs_and_the_crossing_goes_on(planner,
 def test_odometry_that_jumps_in_mid_crossing_holds_the_legs(planner, course):
     rover = Rover(planner, course(("step_up", 2.0, 0.35)))
     rover.drive(0.8, 0.0, 5, lambda state: state.x > 1.3)
-    pilot, legs = rover.pilot, rover.pilot.command.legs.copy()
-    pilot.lose_place()
-    pilot.tick(Pose(np.zeros(3), np.zeros(3)), legs, 0.8, 0.0)
-    assert (pilot.hindrance, pilot.is_moving, pilot.command.legs.tolist()) == (ASTRAY, False, legs.tolist())
+    pilot, legs, (position, turn) = rover.pilot, rover.pilot.command.legs.copy(), rover.live.pose
+    ahead = np.array([math.cos(COURSE.heading), math.sin(COURSE.heading), 0.0])
+    for jumped in (np.zeros(3), position + 0.25 * ahead):
+        outlook = pilot.outlook
+        pilot.lose_place()
+        pilot.outlook = outlook
+        pilot.tick(Pose(jumped, turn), legs, 0.8, 0.0)
+        assert (pilot.hindrance, pilot.is_moving) == (ASTRAY, False)
+        assert (pilot.command.legs == legs).all()
+
+
+@pytest.mark.parametrize(("kind", "size"), [("step_up", 0.45), ("step_down", 0.2)])
+def test_a_plan_for_another_obstacle_in_the_same_place_is_not_followed(planner, course, kind, size):
+    rover = Rover(planner, course((kind, 1.6, size)))
+    rover.pilot.plan = PlacedPlan.of(planner.plan(course(("step_up", 1.6, 0.2))), COURSE)
+    rover.dispatcher.consider = lambda *_: None
+    rover.drive(0.8, 0.0, 1.5)
+    assert (rover.pilot.crossing, rover.pilot.is_moving) == (None, False)
+    assert "no plan" in rover.pilot.hindrance
 
 
 def test_a_new_pilot_without_a_plan_leaves_raised_legs_alone(robot):
@@ -131,6 +146,20 @@ def test_a_cloud_takes_the_pose_between_two_odometries_and_a_jump_clears_the_map
         scout.add(ahead, 0.5)
     scout.move(Pose(np.array([-1.0, 0, 0]), np.array([0, 0, -3.1])), 1.11)
     assert len(scout.heightmap.surface(scout.pose)) == 0
+    scout.add(ahead, 1.11)
+    scout.move(Pose(np.array([-3.0, 0, 0]), np.array([0, 0, -3.1])), 2.5)  # a restarted estimator
+    assert len(scout.heightmap.surface(scout.pose)) == 0
+
+
+def test_angles_are_gathered_from_several_drivers_and_a_silent_one_is_named():
+    def report(**angles):
+        return gatherer.add(SimpleNamespace(name=list(angles), position=list(angles.values())))
+
+    gatherer = AngleGatherer(["a", "b", "c"])
+    assert report(c=3.0, wheel=math.nan, a=1.0) is None
+    assert report(b=2.0).tolist() == [1, 2, 3]
+    with pytest.raises(InputError, match="lacks the joint 'b'"):
+        any(report(a=1.0, c=3.0) for _ in range(200))
 
 
 def test_oversized_messages_are_refused(robot):

@@ -20,6 +20,7 @@ from wheel_leg_planner.robot import LEGS, START_ANGLES, Robot, State, leg_range
 from wheel_leg_planner.trajectory import Trajectory
 
 MAX_JOINTS = 1000
+MAX_REPORTS = 100  # of some joints, without a word of another
 MAX_COMMANDS = 100_000  # body positions in a plan
 MAX_SPEED = 100.0  # m/s
 MAX_DISTANCE = 1e8  # m from a frame's origin
@@ -54,6 +55,28 @@ def read_joints(message: Any, field: str, names: Sequence[str]) -> Floats | None
     if not all(map(math.isfinite, found)):
         raise InputError(f"expected finite numbers, got {found}", place=field)
     return np.array(found)
+
+
+class AngleGatherer:
+    """Puts together the angles of joints that several drivers report, each in a JointState of its own."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, self._reports = names, 0
+        self._angles: dict[str, float] = {}
+
+    def add(self, message: Any) -> Floats | None:
+        """Return the (n,) angles [rad] if this message completes them, and begin again."""
+        named = [name for name in self._names if name in message.name]
+        if (angles := read_joints(message, "position", named)) is None:
+            return None
+        self._angles.update(zip(named, angles, strict=True))
+        self._reports += 1
+        if missing := [name for name in self._names if name not in self._angles]:
+            if self._reports > MAX_REPORTS:
+                raise InputError(f"lacks the joint {shown(missing[0])}", place="name")
+            return None
+        whole, self._angles, self._reports = self._angles, {}, 0
+        return np.array([whole[name] for name in self._names])
 
 
 def read_commands(message: Any, description: Description) -> tuple[Floats | None, Floats]:
@@ -100,7 +123,7 @@ def read_plan(message: Any, robot: Robot, frame: str) -> PlacedPlan:
     path, count = _path(message, frame), len(message.speed)
     x, size, first_x, spacing, target_x = _finite(message, "x", "size", "first_x", "spacing", "target_x")
     if count == 0:
-        return PlacedPlan(path, x, size, target_x, None, message.reason)
+        return PlacedPlan(path, message.kind, x, size, target_x, None, message.reason)
     if not 2 <= count <= MAX_COMMANDS or len(message.leg_angles) != LEGS * count:
         given = f"has {count:,} speeds and {len(message.leg_angles):,} leg angles"
         raise InputError(f"{given}; expected 2 to {MAX_COMMANDS:,} speeds, and {LEGS} angles for each")
@@ -112,7 +135,8 @@ def read_plan(message: Any, robot: Robot, frame: str) -> PlacedPlan:
         raise InputError("must be within the legs' ranges", place="leg_angles")
     if not ((speed > 0) & (speed <= MAX_SPEED)).all():
         raise InputError(f"must be above 0 and at most {MAX_SPEED:g} m/s", place="speed")
-    return PlacedPlan(path, x, size, target_x, Trajectory(first_x, spacing, angles, speed), message.reason)
+    trajectory = Trajectory(first_x, spacing, angles, speed)
+    return PlacedPlan(path, message.kind, x, size, target_x, trajectory, message.reason)
 
 
 def _leg_ranges(robot: Robot) -> Floats:

@@ -15,8 +15,8 @@ from priorplan_core.ros.geometry import read_vector
 from priorplan_core.ros.messages import doubles, header
 from priorplan_core.ros.node import BaseNode, run_node
 from wheel_leg_planner.controller import PERIOD
-from wheel_leg_planner.formats.messages import read_joints, read_outlook, read_plan
-from wheel_leg_planner.nodes.base import declare_robot, subscribe_odometry
+from wheel_leg_planner.formats.messages import read_outlook, read_plan
+from wheel_leg_planner.nodes.base import declare_robot, subscribe_odometry, subscribe_shoulders
 from wheel_leg_planner.onboard.pilot import Pilot
 from wheel_leg_planner.onboard.scout import is_jump
 from wheel_leg_planner.path import Pose
@@ -45,15 +45,16 @@ class MotionController(BaseNode):
         self._pilot = Pilot(robot, cruise_speed(robot, settings))
         self._pose: Pose | None = None
         self._angles: Floats | None = None
-        self._stamp, self._wish = 0.0, (0.0, 0.0)
+        self._stamp, self._wish, self._holds_legs = 0.0, (0.0, 0.0), False
         self._commands = self.create_publisher(JointState, "joint_commands", qos.COMMAND)
         self.watch(TIMEOUTS, required=["obstacle"], essential=["odom", "joint_states"])
         self._gate = MotionGate(self, self._stop)
         subscribe_odometry(self, self._description, self._frame, self._take_pose)
-        self.subscribe(JointState, "joint_states", self._take_joints)
+        subscribe_shoulders(self, self._description, self._take_angles)
         self.subscribe(GroundAhead, "obstacle", self._take_outlook)
         self.subscribe(CrossingPlan, "plan", self._take_plan, qos.LATCHED)
-        self.subscribe(TwistStamped if settings.enable_stamped_cmd_vel else Twist, "cmd_vel", self._take_wish)
+        stamped = settings.enable_stamped_cmd_vel
+        self.subscribe(TwistStamped if stamped else Twist, "cmd_vel", self._take_wish, recent=stamped)
         self.serve(Trigger, "reset_legs", self._reset_legs)
         self.every(PERIOD, self._tick)
 
@@ -65,10 +66,8 @@ class MotionController(BaseNode):
             self._pilot.lose_place()
         self._pose, self._stamp = pose, stamp
 
-    def _take_joints(self, message: JointState) -> bool:
-        angles = read_joints(message, "position", self._description.shoulders)
-        self._angles = self._angles if angles is None else angles
-        return angles is not None  # others may publish joints of their own
+    def _take_angles(self, angles: Floats) -> None:
+        self._angles = angles
 
     def _take_outlook(self, message: GroundAhead) -> None:
         self._pilot.outlook = read_outlook(message, self._frame)
@@ -97,6 +96,7 @@ class MotionController(BaseNode):
         if not is_seeing:  # which the gate lets pass only if `required_sensors` leaves it out
             pilot.outlook = None
         pilot.tick(self._pose, self._angles, *self._wish)
+        self._holds_legs = True
         self._publish()
         self.set_condition("stopped", pilot.hindrance)
         self.values["crossing"] = pilot.crossing is not None
@@ -104,18 +104,19 @@ class MotionController(BaseNode):
     def _stop(self) -> None:
         self._pilot.halt()
         self._publish()
+        self._holds_legs = False  # somebody may move them before the next stop, at Ctrl-C
 
     def _publish(self) -> None:
         (legs, wheels, *_), description = self._pilot.command, self._description
         message = JointState(header=header("", self.now()))
-        if np.isnan(legs[0]):  # nothing has been commanded yet, so the legs stay as the drives hold them
-            message.name, message.velocity = list(description.axles), doubles(wheels)
-        else:
+        if self._holds_legs:
             message.name = [*description.shoulders, *description.axles]
             message.position, message.velocity = doubles([legs, _UNUSED]), doubles([_UNUSED, wheels])
+        else:
+            message.name, message.velocity = list(description.axles), doubles(wheels)
         self._commands.publish(message)
 
 
 def main() -> None:
     """Run the node."""
-    run_node(MotionController)
+    run_node(MotionController, stops_a_robot=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from priorplan_msgs.msg import GroundAhead
 from pydantic import Field
-from sensor_msgs.msg import JointState, PointCloud2
+from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import MarkerArray
 
 from priorplan_core.arrays import Floats
@@ -17,8 +17,7 @@ from priorplan_core.ros.messages import cloud_message, doubles, header
 from priorplan_core.ros.node import BaseNode, run_node
 from priorplan_core.ros.transforms import Frames
 from priorplan_core.settings import Settings
-from wheel_leg_planner.formats.messages import read_joints
-from wheel_leg_planner.nodes.base import declare_robot, subscribe_odometry
+from wheel_leg_planner.nodes.base import declare_robot, subscribe_odometry, subscribe_shoulders
 from wheel_leg_planner.nodes.pictures import outlook_picture
 from wheel_leg_planner.onboard.scout import Outlook, Scout
 from wheel_leg_planner.path import Pose
@@ -51,8 +50,8 @@ class ObstacleDetector(BaseNode):
         self._markers = LazyPublisher(self, MarkerArray, "obstacle_markers")
         self.watch({"points": TIMEOUT, "odom": TIMEOUT}, essential=["points", "odom"])
         subscribe_odometry(self, self._description, self._frame, self._scout.move)
-        self.subscribe(PointCloud2, "points", self._take_cloud, patience=TIMEOUT)
-        self.subscribe(JointState, "joint_states", self._take_joints)
+        self.subscribe(PointCloud2, "points", self._take_cloud, recent=True, patience=TIMEOUT)
+        subscribe_shoulders(self, self._description, self._scout.stand)
 
     def warm_up(self) -> None:
         scout = Scout(self._description.robot)
@@ -60,13 +59,11 @@ class ObstacleDetector(BaseNode):
         scout.add(np.ones((1, 3)), 0.0)
         scout.outlook()
 
-    def _take_joints(self, message: JointState) -> None:
-        if (angles := read_joints(message, "position", self._description.shoulders)) is not None:
-            self._scout.stand(angles)
-
     def _take_cloud(self, cloud: PointCloud2) -> None:
-        scout, stamp = self._scout, seconds(cloud.header.stamp) or self.now()
-        if not scout.has_reached(stamp):
+        if not self.inputs.fresh("odom"):
+            raise TooEarly("cannot be placed without odom")
+        scout, stamp = self._scout, seconds(cloud.header.stamp) or self._scout.stamp
+        if stamp > scout.stamp:
             raise TooEarly(f"odom has not reached its stamp, {stamp:.3f} s")
         to_body, points = self._to_body(cloud.header.frame_id, stamp), message_points(cloud)
         extent = np.abs(points) @ np.ones(3)

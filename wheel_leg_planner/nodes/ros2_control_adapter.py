@@ -99,4 +99,4 @@ class Ros2ControlAdapter(BaseNode):
 
 def main() -> None:
     """Run the node."""
-    run_node(Ros2ControlAdapter)
+    run_node(Ros2ControlAdapter, stops_a_robot=True)

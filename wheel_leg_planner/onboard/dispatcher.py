@@ -25,6 +25,7 @@ class PlacedPlan(NamedTuple):
     """What the pilot needs of a plan or a refusal. Distances [m] are along its path."""
 
     path: Path
+    kind: str
     obstacle_x: float
     size: float
     target_x: float
@@ -35,12 +36,18 @@ class PlacedPlan(NamedTuple):
     def of(cls, plan: Plan, path: Path) -> "PlacedPlan":
         """Return a plan that was made along `path`."""
         obstacle = plan.obstacle
-        return cls(path, obstacle.x, obstacle.size, obstacle.target_x, plan.trajectory, plan.reason)
+        return cls(
+            path, obstacle.kind, obstacle.x, obstacle.size, obstacle.target_x, plan.trajectory, plan.reason
+        )
 
     def is_for(self, robot: Robot, path: Path, obstacle_x: float) -> bool:
         """Return whether its obstacle is the one at `obstacle_x` [m] on another path."""
         apart = math.dist(self.path.point(self.obstacle_x), path.point(obstacle_x))
         return apart < SAME_PLACE * scale(robot)
+
+    def is_like(self, robot: Robot, kind: str, size: float) -> bool:
+        """Return whether its obstacle is of this kind and `size` [m]."""
+        return self.kind == kind and abs(self.size - size) < SAME_SIZE * scale(robot)
 
     def progress(self, state: State) -> float:
         """Return how far [m] a robot is past the first command; NaN for a refusal."""
@@ -81,7 +88,7 @@ class Dispatcher:
             last is not None
             and last.is_for(robot, outlook.path, obstacle.x)
             and (last.trajectory is not None) == plan.success
-            and abs(last.size - obstacle.size) < SAME_SIZE * scale(robot)
+            and last.is_like(robot, obstacle.kind, obstacle.size)
             and (not plan.success or last.can_be_met(robot, _state_on(last.path, outlook)))
         ):
             return None

@@ -44,6 +44,7 @@ class Pilot:
         self._line: Path | None = None  # kept between obstacles, until a turn
         self._turn, self._since_turn = 0.0, math.inf
         self._may_reset = False  # whether the legs are known to be clear of any obstacle
+        self._has_jumped = False
 
     @property
     def is_moving(self) -> bool:
@@ -60,6 +61,7 @@ class Pilot:
         self.halt()
         self._may_reset &= self.crossing is None
         self.outlook = self.crossing = self._line = None
+        self._has_jumped = True
 
     def allow_reset(self, angles: Floats) -> None:
         """Give up any crossing. When next driven, the legs go from (6,) `angles` [rad] to the stance."""
@@ -98,7 +100,10 @@ class Pilot:
                 at_start
                 and plan.can_be_met(robot, state)
                 and plan.is_for(robot, outlook.path, outlook.obstacle_x)
+                and plan.is_like(robot, outlook.kind, outlook.size)
             )
+        elif self._has_jumped:  # legs that fit the plan do not show that the step is still where it says
+            fits = False
         else:  # a pilot that was started in mid-crossing; the wheels ran on a little when the last one died
             trajectory, slack = plan.trajectory, STOPPING * scale(robot)
             nearby = np.abs(trajectory.spacing * np.arange(len(trajectory.speed)) - progress) < slack

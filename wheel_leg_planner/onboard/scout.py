@@ -49,9 +49,14 @@ class Scout:
         """The latest pose."""
         return self._poses[-1]
 
+    @property
+    def stamp(self) -> float:
+        """The latest pose's stamp [s]."""
+        return self._stamps[-1]
+
     def move(self, pose: Pose, stamp: float) -> None:
         """Take odometry at `stamp` [s]. A jump, in place or back in time, clears the map."""
-        if self._stamps and is_jump(self.robot, self.pose, pose, stamp - self._stamps[-1]):
+        if self._stamps and is_jump(self.robot, self.pose, pose, stamp - self.stamp):
             self._stamps.clear()
             self._poses.clear()
             self.heightmap.clear()
@@ -65,10 +70,6 @@ class Scout:
         if not self._knows_legs and abs(height - self.heightmap.ride_height) > SPACING * scale(self.robot):
             self.heightmap.clear()
         self.heightmap.ride_height, self._knows_legs = height, True
-
-    def has_reached(self, stamp: float) -> bool:
-        """Return whether odometry has come as far as `stamp` [s]."""
-        return bool(self._stamps) and self._stamps[-1] >= stamp
 
     def pose_at(self, stamp: float) -> Pose:
         """Return the pose at a `stamp` [s] that odometry has reached."""
@@ -121,6 +122,7 @@ class Scout:
 
 def is_jump(robot: Robot, before: Pose, after: Pose, elapsed: float) -> bool:
     """Return whether no robot could have gone from one pose to the other in `elapsed` [s]."""
+    elapsed = min(elapsed, MAX_GAP)  # it stops without odometry, so a restarted estimator gains no leeway
     moved, turned = math.dist(before.position, after.position), float(np.abs(_turned(before, after)).max())
     fastest = 2 * robot.max_wheel_rate * robot.wheel_radius
     return elapsed < 0 or moved > JUMP + fastest * elapsed or turned > JUMP + MAX_SPIN * elapsed
