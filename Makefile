@@ -32,7 +32,7 @@ MESSAGES := ros/priorplan_msgs
 # One lock for all that changes the environment or the workspace, so that two runs can share a checkout.
 LOCKED := $(if $(ROS),flock Makefile)
 BUILD_WORKSPACE := $(ACTIVATE) mkdir -p $(WORKSPACE) && $(ROS_VARIABLES) $(LOCKED) \
-	env -C $(WORKSPACE) "$(CURDIR)/ros/build-workspace" \
+	env -u MAKEFLAGS -C $(WORKSPACE) "$(CURDIR)/ros/build-workspace" \
 	--cmake-args -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python" -DCMAKE_UNITY_BUILD=ON -DBUILD_TESTING=OFF
 
 .PHONY: demo test test-gazebo lint bench messages workspace worlds lock

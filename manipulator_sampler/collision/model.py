@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -98,8 +98,8 @@ class Models:
         if group not in self._outside:
             raise InputError(unknown_name("group", group, self._outside), "request", "group_name")
         outside = self._outside[group]
-        others = (*map(request.start.get, outside, outside.values()),)
-        key = group, scene.rules, others, request.held and (*map(_held_key, request.held),)
+        others: tuple[Any, ...] = (*map(request.start.get, outside, outside.values()),)
+        key = group, scene.rules, others, *map(_held_key, request.held)
         return self._models.get(key) or _remember(
             self._models,
             key,

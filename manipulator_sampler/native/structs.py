@@ -86,7 +86,8 @@ class Struct:
 
 def _number(memory: np.ndarray, name: str) -> Any:
     kind, offset = memory.dtype.fields[name][:2]  # type: ignore[index]
-    return memory.view(np.uint8).data[offset : offset + kind.itemsize].cast(kind.char)
+    field: Any = memory.view(np.uint8).data[offset : offset + kind.itemsize]
+    return field.cast(kind.char)
 
 
 @cache
