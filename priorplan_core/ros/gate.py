@@ -1,5 +1,6 @@
 """Nothing moves unasked: the one place that decides whether a node may command motion."""
 
+import math
 from collections.abc import Callable
 
 from pydantic import Field
@@ -31,10 +32,11 @@ class MotionGate:
         self._on_disable: list[Callable[[], object]] = []
         self._stopped = False
         self._wanted, self._own_fault = False, ""
-        self._time, self._time_moved = 0.0, -float("inf")
+        self._time, self._time_moved = 0.0, -math.inf
         self.enabled, self._why_disabled = self._automatic, NOT_ENABLED
         self._starting = self._automatic  # a simulator's nodes may take any time to come up
         self._fault_began: float | None = None
+        self._judged = math.inf  # when it last looked
         node.serve(SetBool, "enable", self._enable)
         node.every(CHECK_PERIOD, self._check, steady=True, name="motion")
         node.on_time_jump(self._start_again)
@@ -93,6 +95,9 @@ class MotionGate:
     def _judge(self) -> bool:
         """Disable after a long fault, and tell whether motion is allowed."""
         fault, now = self._fault(), self._node.inputs.clock()
+        away, self._judged = now - self._judged, now
+        if not self._stopped and not self._starting and away > LONG_FAULT * self._node.inputs.scale:
+            self.set_enabled(False, f"disabled after this node stood still for {away:.1f} s")
         if not fault or self._starting:
             self._fault_began = None
         elif self._fault_began is None:

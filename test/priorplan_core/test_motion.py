@@ -1,6 +1,7 @@
 """The rules that every moving robot shares, across processes."""
 
 import math
+import signal
 import time
 
 import pytest
@@ -110,6 +111,17 @@ def test_after_a_silent_clock_of_two_seconds_motion_needs_enabling_again(ros, be
     ros.diagnosis("real/driver", "disabled after 2 s in which /clock is silent")
     bench.time = last
     assert bench.speeds_over(0.3) == []
+
+
+def test_a_node_that_was_frozen_for_two_seconds_does_not_set_off_again(ros, bench):
+    bench.set_off()
+    bench.node.process.send_signal(signal.SIGSTOP)
+    try:
+        bench.speeds_over(2.1)
+    finally:
+        bench.node.process.send_signal(signal.SIGCONT)
+    ros.diagnosis("real/driver", "stood still")
+    assert not any(bench.speeds_over(0.3))
 
 
 def test_time_jumping_back_stops_the_robot_until_it_is_enabled(ros, bench):
