@@ -159,9 +159,9 @@ def _mapping(planner: Planner, clouds: dict[str, Any]) -> Iterator[Row]:
 def _detection(clouds: dict[str, Any]) -> Iterator[Row]:
     """From publishing a cloud to hearing of the obstacle in it."""
     build, ahead = require("priorplan_core.ros.messages"), require("priorplan_msgs.msg").GroundAhead
-    odometry = build.odometry_message("odom", "base_link", 1.0, np.eye(4), np.zeros(3), np.zeros(3))
+    odometry = build.odometry_message("odom", "base_link", 0.0, np.eye(4), np.zeros(3), np.zeros(3))
     parts = [cloud[:SENT_POINTS] for cloud in clouds.values()]
-    messages = {f"{len(part):,} points": build.cloud_message("base_link", part, 1.0) for part in parts}
+    messages = {f"{len(part):,} points": build.cloud_message("base_link", part) for part in parts}
     with ros_graph() as graph:
         graph.start("wheel_leg_planner.nodes.obstacle_detector")
         answers, first = graph.record(ahead, "obstacle"), next(iter(messages.values()))
