@@ -16,7 +16,8 @@ def collect_rarely() -> None:
     Imports and compiling make many objects that stay. Searching them takes a fifth of a short command.
     """
     gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_EVERY)
-    atexit.register(gc.freeze)
+    # OMPL's bindings print pages about leaks unless their objects are collected.
+    atexit.register(lambda: gc.unfreeze() if "ompl" in sys.modules else gc.freeze())
 
 
 @contextmanager

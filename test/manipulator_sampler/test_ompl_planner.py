@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 from threading import Event
 
@@ -47,3 +49,12 @@ def test_cancelling(planner, problem):
     cancel = Event()
     cancel.set()
     assert plan_with_ompl("RRTConnect", planner, *problem, cancel=cancel).reason == "cancelled"
+
+
+def test_the_command_ends_without_a_report_of_leaks():
+    words = ["arm", "plan", "--scene", SCENE, "--request", REQUEST, "--planner", "ompl:RRTConnect"]
+    done = subprocess.run(
+        [sys.executable, "-m", "priorplan", *words, "--time-limit", "60"], capture_output=True, text=True
+    )
+    assert "proved collision-free" in done.stdout
+    assert "leaked" not in done.stderr
