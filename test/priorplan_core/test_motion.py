@@ -181,11 +181,16 @@ def simulation(ros, importable):
     return cart, driver, goals
 
 
-def test_in_lockstep_the_cart_stops_within_a_few_steps_of_an_old_goal(ros, simulation):
+def resting_place(ros):
+    """Return where the cart is a second after it has reached its first goal."""
     ros.receive(Float64, "sim/position", lambda position: position.data >= 3)
     arrived = seconds(ros.receive(Clock, "sim/clock").clock)
     ros.receive(Clock, "sim/clock", lambda clock: seconds(clock.clock) > arrived + 1)
-    assert 3 <= ros.receive(Float64, "sim/position").data <= 3.1
+    return ros.receive(Float64, "sim/position").data
+
+
+def test_in_lockstep_the_cart_stops_within_a_few_steps_of_an_old_goal(ros, simulation):
+    assert 3 <= resting_place(ros) <= 3.1
 
 
 def test_helpers_pass_replies_on(ros, simulation):
@@ -198,7 +203,7 @@ def test_helpers_pass_replies_on(ros, simulation):
 def test_a_goal_is_transformed_at_its_own_stamp_even_if_it_outruns_tf(ros, simulation):
     pytest.importorskip("tf2_ros")
     _, driver, goals = simulation
-    x = ros.receive(Float64, "sim/position").data
+    x = resting_place(ros)
     goals.publish(goal(2, "mast", seconds(ros.receive(Clock, "sim/clock").clock) + 3))
     driver.wait_for(f"aiming at {x:.2f}, 2.00")  # the mast looks to the left
 
