@@ -44,14 +44,20 @@ def in_lockstep(tmp_path):
     return f"params_file:={file}"
 
 
+def outcomes(log):
+    """Return how each task ended. Interrupted while it prints a line, `launch` prints it again at the end."""
+    lines = dict.fromkeys(log.splitlines())  # each has its process and its stamp
+    return [found[1] for line in lines if (found := OUTCOME.search(line))]
+
+
 @pytest.mark.parametrize("namespace", [[], ["namespace:=fleet/one"]], ids=["plain", "namespace"])
 @pytest.mark.parametrize("name", [*SYSTEMS, "bringup"])
 def test_a_launch_finishes_its_task_and_exits_0_on_ctrl_c(ros, launch, in_lockstep, name, namespace):
     run, tasks = launch(name, in_lockstep, *namespace), len(SYSTEMS) if name == "bringup" else 1
-    ros.spin_until(lambda: len(OUTCOME.findall(run.log)) == tasks or "has died" in run.log, "no end", 900)
+    ros.spin_until(lambda: len(outcomes(run.log)) == tasks or "has died" in run.log, "no end", 900)
     os.killpg(run.process.pid, signal.SIGINT)
     assert run.wait() == 0
-    assert [outcome for outcome, _ in OUTCOME.findall(run.log)] == ["done"] * tasks, run.log
+    assert outcomes(run.log) == ["done"] * tasks, run.log
     assert run.log.count("process has finished cleanly") == run.log.count("process started"), run.log
     assert "Traceback" not in run.log
     assert all(
