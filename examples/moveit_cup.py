@@ -9,6 +9,7 @@ import sys
 from geometry_msgs.msg import Point, Pose, Quaternion
 from moveit.planning import MoveItPy
 from moveit_msgs.msg import BoundingVolume, Constraints, OrientationConstraint, PositionConstraint
+from rclpy.clock import Clock, ClockType
 from shape_msgs.msg import SolidPrimitive
 from std_msgs.msg import Header
 
@@ -40,6 +41,9 @@ def at(place: Point) -> PositionConstraint:
 
 moveit = MoveItPy(config_dict=moveit_py_parameters(), provide_planning_service=False)
 monitor = moveit.get_planning_scene_monitor()
+# Discovery can take seconds, and MoveIt's own check before executing waits only one.
+if not monitor.wait_for_current_robot_state(Clock(clock_type=ClockType.ROS_TIME).now(), 10.0):
+    sys.exit("no joint_states: moveit.launch.py is not running")
 if not monitor.request_planning_scene_state("get_planning_scene"):  # the shelf and the cup
     sys.exit("move_group is not running")
 with monitor.read_only() as scene:
