@@ -129,4 +129,4 @@ class ArmExecutor(BaseNode):
 
 def main() -> None:
     """Run the node."""
-    run_node(ArmExecutor)
+    run_node(ArmExecutor, stops_a_robot=True)

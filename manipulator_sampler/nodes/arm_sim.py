@@ -90,4 +90,4 @@ class ArmSim(SimulatorBridge):
 
 def main() -> None:
     """Run the node."""
-    run_node(ArmSim)
+    run_node(ArmSim, stops_a_robot=True)

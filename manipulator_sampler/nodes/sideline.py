@@ -18,7 +18,7 @@ REMEMBERED = 256  # cancellations of requests that may still be waiting their tu
 
 
 class Sideline:
-    """A hidden node on a thread of its own, until its owner ends."""
+    """Hidden nodes on threads of their own, until their owner ends."""
 
     def __init__(self, owner: BaseNode) -> None:
         self._running: tuple[int, Event] | None = None
@@ -27,12 +27,13 @@ class Sideline:
         node.create_service(Trigger, owner.resolve_service_name("cancel_plan"), self._cancel_any)
         cancellations = f"{owner.resolve_service_name(MOVEIT_SERVICE)}/cancel"
         node.create_subscription(UInt64, cancellations, self._cancel_one, REMEMBERED)
-        heartbeat = node.create_publisher(Empty, owner.resolve_topic_name(HEARTBEAT), qos.COMMAND)
-        node.create_timer(HEARTBEAT_PERIOD, lambda: heartbeat.publish(Empty()), clock=owner.steady_clock)
+        heart = owner.side_node("heart", urgent=True)  # a late beat stops the arm
+        self._heartbeat = heart.create_publisher(Empty, owner.resolve_topic_name(HEARTBEAT), qos.COMMAND)
         self._executor, self._closing = EventsExecutor(), Event()
         self._executor.add_node(node)
-        self._thread = Thread(target=self._spin, daemon=True)
-        self._thread.start()
+        self._threads = [Thread(target=job, daemon=True) for job in (self._spin, self._beat)]
+        for thread in self._threads:
+            thread.start()
         owner.on_stop(self._close)
 
     @contextmanager
@@ -62,7 +63,12 @@ class Sideline:
         while not self._closing.is_set():
             self._executor.spin_once(2 * HEARTBEAT_PERIOD)
 
+    def _beat(self) -> None:
+        while not self._closing.wait(HEARTBEAT_PERIOD):
+            self._heartbeat.publish(Empty())
+
     def _close(self) -> None:
         self._closing.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join()
         self._executor.shutdown()

@@ -226,11 +226,20 @@ class BaseNode(Node):  # type: ignore[misc]
         self.values["task"] = outcome = f"{'done' if success else 'failed'}: {summary}"
         self.get_logger().info(f"demo task {outcome}")
 
-    def side_node(self, suffix: str) -> Node:
-        """Return a hidden node in the same namespace, for an executor of its own. It ends with this one."""
+    def side_node(self, suffix: str, urgent: bool = False) -> Node:
+        """Return a hidden node in the same namespace, for an executor of its own. It ends with this one.
+
+        An `urgent` one has its own context, without shared memory, which this node keeps for large messages.
+        """
+        context = self.context
+        if urgent:
+            context = rclpy.Context()
+            context.init(args=[], initialize_logging=False)
+            _avoid_shared_memory()  # DDS reads this with a context's first node, so ours stays as it is
         self._side_nodes.append(
             Node(
                 f"_{self.get_name()}_{suffix}",
+                context=context,
                 namespace=self.get_namespace(),
                 use_global_arguments=False,
                 enable_rosout=False,
@@ -260,6 +269,9 @@ class BaseNode(Node):  # type: ignore[misc]
         self._jump_handle.unregister()
         for node in self._side_nodes:
             node.destroy_node()
+            if node.context is not self.context:
+                node.context.try_shutdown()
+        gc.unfreeze()  # or OMPL's bindings report leaks at the exit
         super().destroy_node()
 
     def _call_all(self, callbacks: Sequence[Callback], name: str) -> None:
@@ -310,15 +322,19 @@ def run_node(node_class: Callable[[], BaseNode], stops_a_robot: bool = False) ->
     The node's `destroy_node` runs while ROS is still up, so it can publish a last stop.
     """
     if stops_a_robot:
-        # Over Fast DDS's shared memory, a peer that freezes or dies with a port's lock held blocks all of
-        # this process's publishers for a second at a time.
-        os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
+        _avoid_shared_memory()
     try:
         with stopped_by_signals() as stopping:
             _spin(node_class, stopping.is_set)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(EXIT_BAD_INPUT)
+
+
+def _avoid_shared_memory() -> None:
+    # Over Fast DDS's shared memory, a peer that freezes or dies with a port's lock held blocks all of a
+    # context's publishers for a second at a time. One that merely exits can hold them up for a third of that.
+    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
 
 
 def _spin(node_class: Callable[[], BaseNode], is_stopping: Callable[[], bool]) -> None:

@@ -1,6 +1,8 @@
 """arm_executor as on a real robot: the test plays the arm's driver and controller, and owns the clock."""
 
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -156,6 +158,22 @@ def test_when_time_jumps_back_the_arm_is_held_where_it_is_next_seen(ros, arm):
     ros.spin_until(lambda: arm.say() or "time jumped back" in arm.graph["arm_executor"].log, "no jump")
     assert_stops_at(arm.next_command(lambda: arm.say(a=-1.0, b=0.3)), [-1, 0.3])
     assert "time jumped back" in arm.execute().reason
+
+
+def shared_memory_segments(process):
+    """Each DDS participant that uses shared memory has one."""
+    return set(re.findall(r"/dev/shm/fastrtps_[0-9a-f]{16}\b", Path(f"/proc/{process}/maps").read_text()))
+
+
+@pytest.mark.parametrize(("name", "segments"), [("arm_executor", 0), ("arm_sim", 0), ("arm_planner", 1)])
+def test_only_the_planners_requests_use_shared_memory_and_not_its_heartbeat(ros, arm, name, segments):
+    if not shared_memory_segments("self"):
+        pytest.skip("Fast DDS's shared memory is not in use")
+    # With the tests' usual LOCALHOST, ROS adds shared memory whatever a node asks for.
+    alone = ["env", "ROS_AUTOMATIC_DISCOVERY_RANGE=OFF", *ros.executable("priorplan", name)]
+    node = ros.run(alone, namespace="alone")
+    assert len(shared_memory_segments(node.process.pid)) == segments
+    assert node.stop() == 0
 
 
 def test_ctrl_c_stops_the_arm_and_a_restart_moves_nothing(arm):
