@@ -47,7 +47,10 @@ def _stop_seconds() -> float:
     """Return how long the simulated arm goes on, in real time, once the planner is dead."""
     with ros_graph() as graph:
         states = graph.record(require("sensor_msgs.msg").JointState, "joint_states")
-        launch = graph.launch("arm", lockstep=False)
+        launch = graph.launch("arm", {"demo": "false"}, lockstep=False)
+        graph.spin_until(lambda: bool(states), "no joint states")
+        trigger = require("std_srvs.srv").Trigger
+        graph.spin_until(lambda: graph.call(trigger, "run_task", trigger.Request()).success, "no motion")
 
         def speed() -> float:
             return max(map(abs, states[-1].velocity)) if states else 0.0
