@@ -41,7 +41,7 @@ from priorplan_core.command import Seed, command, new_app, print_table, tracked
 from priorplan_core.errors import InputError, unknown_name
 
 ROBOTS = {"panda": "Panda", "ur5": "UR5"}
-PEERS = ("vamp", "ompl")
+PEERS = ("vamp", "vamp_shortcuts", "ompl")
 TURN = 20  # problems that a contender plans before the other's turn
 TEST_ACCELERATION = (
     2.0  # rad/s^2 for the UR5, whose files give none; only so that there is a trajectory to check
@@ -169,7 +169,7 @@ def verify(
     robots: Annotated[list[str] | None, typer.Argument(help="panda, ur5, or both by default.")] = None,
     every: Annotated[int, typer.Option(min=1, help="Take every so many problems.")] = 1,
     peer: Annotated[
-        list[str] | None, typer.Option(help="Also run and check this peer: vamp or ompl.")
+        list[str] | None, typer.Option(help="Also run and check a peer: vamp, vamp_shortcuts or ompl.")
     ] = None,
     trajectories: Annotated[
         bool, typer.Option("--trajectories", help="Also check the timed motions.")
