@@ -5,6 +5,7 @@ First run `ros2 launch priorplan moveit.launch.py`.
 
 import os
 import sys
+import time
 
 from geometry_msgs.msg import Point, Pose, Quaternion
 from moveit.planning import MoveItPy
@@ -46,8 +47,15 @@ if not monitor.wait_for_current_robot_state(Clock(clock_type=ClockType.ROS_TIME)
     sys.exit("no joint_states: moveit.launch.py is not running")
 if not monitor.request_planning_scene_state("get_planning_scene"):  # the shelf and the cup
     sys.exit("move_group is not running")
-with monitor.read_only() as scene:
-    is_low = scene.current_state.get_pose(CUP).position.z < 0.5
+# The obstacles appear only when the monitor next publishes. A plan before that would go through the shelf.
+for _ in range(100):
+    with monitor.read_only() as scene:
+        if scene.planning_scene_message.world.collision_objects:
+            is_low = scene.current_state.get_pose(CUP).position.z < 0.5
+            break
+    time.sleep(0.05)
+else:
+    sys.exit("move_group's scene has no shelf")
 
 arm = moveit.get_planning_component("panda_arm")
 arm.set_start_state_to_current_state()
