@@ -45,15 +45,15 @@ monitor = moveit.get_planning_scene_monitor()
 # Discovery can take seconds, and MoveIt's own check before executing waits only one.
 if not monitor.wait_for_current_robot_state(Clock(clock_type=ClockType.ROS_TIME).now(), 10.0):
     sys.exit("no joint_states: moveit.launch.py is not running")
-if not monitor.request_planning_scene_state("get_planning_scene"):  # the shelf and the cup
-    sys.exit("move_group is not running")
-# The obstacles appear only when the monitor next publishes. A plan before that would go through the shelf.
-for _ in range(100):
+# MoveIt may show the obstacles only after a second request. A plan before that would go through the shelf.
+for _ in range(20):
+    if not monitor.request_planning_scene_state("get_planning_scene"):  # the shelf and the cup
+        sys.exit("move_group is not running")
     with monitor.read_only() as scene:
         if scene.planning_scene_message.world.collision_objects:
             is_low = scene.current_state.get_pose(CUP).position.z < 0.5
             break
-    time.sleep(0.05)
+    time.sleep(0.25)
 else:
     sys.exit("move_group's scene has no shelf")
 
