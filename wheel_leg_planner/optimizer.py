@@ -61,11 +61,13 @@ _CLIMB = np.array(
     ]
 )
 
+# A solver takes one call at a time, and two threads that build solvers at once corrupt CasADi's memory.
+_CASADI = threading.Lock()
+
 
 class _Solver(NamedTuple):
     function: Any
     bounds: dict[str, Any]
-    lock: threading.Lock
 
 
 def optimize(robot: Robot, obstacle: Obstacle) -> Keyframes:
@@ -90,15 +92,20 @@ def solve(robot: Robot, width: float, rise: float) -> Floats:
     if rise < 0:  # a descent is a climb played backwards
         frames = solve(robot, width, -rise)[::-1]
         return np.column_stack([width - frames[:, 0], -frames[:, :0:-1]])
-    solver = prepare(robot)
-    with solver.lock:
+    with _CASADI:
+        solver = _solver(robot)
         found = solver.function(x0=_guess(robot, width, rise), p=[width, rise], **solver.bounds)
     return np.array(found["x"])[: 4 * KEYFRAMES].reshape(KEYFRAMES, 4)
 
 
-@cache
-def prepare(robot: Robot) -> _Solver:
+def prepare(robot: Robot) -> None:
     """Build the problem for a robot. Its first plan does this, unless it was done before."""
+    with _CASADI:
+        _solver(robot)
+
+
+@cache
+def _solver(robot: Robot) -> _Solver:
     size = scale(robot)
     width, rise, shortfall = (casadi.SX.sym(name) for name in ("width", "rise", "shortfall"))
     frames, poses = casadi.SX.sym("frames", 4, KEYFRAMES), casadi.SX.sym("poses", 2, sum(_KNOTS))
@@ -139,7 +146,7 @@ def prepare(robot: Robot) -> _Solver:
     }
     upper = [0.0] * equalities.numel() + [math.inf] * inequalities.numel()
     bounds = _bounds(robot) | {"lbg": 0.0, "ubg": casadi.DM(upper)}
-    return _Solver(casadi.nlpsol("crossing", "ipopt", problem, options), bounds, threading.Lock())
+    return _Solver(casadi.nlpsol("crossing", "ipopt", problem, options), bounds)
 
 
 def _bounds(robot: Robot) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from threading import Barrier
 
+import casadi
 import numpy as np
 import pytest
 
@@ -90,3 +91,26 @@ def test_threads_share_a_wheel_leg_planner(name):
         return [planner.plan(terrain).keyframes.frames for _ in range(30 if name == "learned" else 1)]
 
     assert_threads_change_nothing(keyframes)
+
+
+def test_threads_build_the_optimisers_problems_once_and_in_turn(monkeypatch):
+    """Two at once corrupt CasADi's memory, but so rarely that a test must look for the overlap itself."""
+    build, calls, start = casadi.nlpsol, [], Barrier(THREADS)
+
+    def watched(*arguments):
+        calls.append("begin")
+        solver = build(*arguments)
+        calls.append("end")
+        return solver
+
+    def warm_up(extra_mass):
+        robot = wheel_leg.load_robot()
+        robot = robot._replace(body_mass=robot.body_mass + extra_mass)
+        planner = wheel_leg.Planner(robot, wheel_leg.PlannerSettings(planner="optimizer"))
+        start.wait()
+        planner.warm_up()
+
+    monkeypatch.setattr(casadi, "nlpsol", watched)
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(warm_up, [0.001] + [0.002] * (THREADS - 1)))
+    assert calls == ["begin", "end"] * 2
