@@ -6,6 +6,7 @@ import pickle
 import platform
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
@@ -21,6 +22,8 @@ PATIENCE = 5  # s for the scheduler to answer, and again for a first worker to j
 PACKAGES = ("priorplan_core", "manipulator_sampler", "usv_dwa", "wheel_leg_planner")
 DECISIVE = (".py", ".onnx", ".yaml", ".urdf", ".srdf")  # the installed files that a result can depend on
 
+_log = logging.getLogger(__name__)
+
 
 class _Job(NamedTuple):
     """A job under way."""
@@ -28,6 +31,7 @@ class _Job(NamedTuple):
     future: Any
 
     def result(self) -> Any:
+        self._wait()
         try:
             packed = self.future.result()
         except ModuleNotFoundError as error:
@@ -37,6 +41,20 @@ class _Job(NamedTuple):
 
     def cancel(self) -> None:
         self.future.release()
+
+    def _wait(self) -> None:
+        """Wait until the job is done, or say that no worker is left to do it."""
+        from distributed import wait
+
+        client = self.future.client
+        while not self.future.done():
+            try:
+                with client.as_current():
+                    wait(self.future, PATIENCE)  # type: ignore[no-untyped-call]
+            except TimeoutError:
+                if not client.nthreads():
+                    _log.warning("The cluster has lost all its workers. Waiting for a new `dask worker`.")
+                    return
 
 
 class Cluster(NamedTuple):
@@ -56,7 +74,6 @@ def connected(address: str) -> Iterator[Cluster]:
     """Yield a cluster whose workers all have this same priorplan."""
     try:
         import distributed
-        from distributed.client import FutureCancelledError
         from distributed.comm.core import CommClosedError
     except ModuleNotFoundError:
         raise InputError("needs the extra: pip install 'priorplan[cluster]'", place="--cluster") from None
@@ -72,7 +89,7 @@ def connected(address: str) -> Iterator[Cluster]:
             yield Cluster(client, _vetted_threads(client))
         except distributed.KilledWorker:
             raise InputError("one job killed several workers; see their logs", place="--cluster") from None
-        except (FutureCancelledError, CommClosedError):
+        except (CancelledError, CommClosedError):
             raise InputError(f"lost the scheduler at {shown(address)}", place="--cluster") from None
 
 

@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -31,7 +32,7 @@ TIMES = {"planning_time_s", "first_solution_s", "search_s", "history", "summary"
 class Dask:
     def __init__(self, folder, stack):
         self.folder, self.stack = folder, stack
-        self._start("dask_scheduler", "--port", "0")
+        self.scheduler = self._start("dask_scheduler", "--port", "0")
         self.client = stack.enter_context(
             distributed.Client(scheduler_file=folder / "scheduler.json", timeout=120, set_as_default=False)
         )
@@ -75,6 +76,7 @@ def here_and_there(cli, dask, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(*words):
+        workers = dask.client.nthreads()
         with distributed.get_task_stream(dask.client) as stream:
             runs = [
                 cli(*(str(word).format(place) for word in words), "--json", *options)
@@ -82,6 +84,7 @@ def here_and_there(cli, dask, tmp_path, monkeypatch):
             ]
         assert [done.exit_code for done in runs] == [0, 0], runs[1].stderr
         assert stream.data
+        assert dask.client.nthreads() == workers, "a worker crashed, and another did its jobs"
         return [without_times(json.loads(done.stdout)) for done in runs]
 
     return run
@@ -149,10 +152,48 @@ def test_a_killed_worker_loses_nothing(dask, tmp_path):
             os.kill(os.getpid(), signal.SIGKILL)
         return number * number
 
+    dask.wait_for(2)
     with on_cluster(dask.address):
         assert list(run_jobs(square, range(30), None)) == [number * number for number in range(30)]
     dask.wait_for(1)
     dask.add_worker()
+
+
+@pytest.fixture
+def lone(tmp_path):
+    """A cluster of one worker, which a test may ruin."""
+    with private_network(), ExitStack() as stack:
+        dask = Dask(tmp_path, stack)
+        dask.add_worker()
+        yield dask
+
+
+def test_with_no_worker_left_it_says_so_and_waits_for_one(lone, tmp_path, monkeypatch, caplog):
+    def double(number):
+        if not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return 2 * number
+
+    def rescue():
+        deadline = time.monotonic() + 120
+        while "lost all its workers" not in caplog.text and time.monotonic() < deadline:
+            time.sleep(0.05)
+        lone.add_worker()
+
+    with on_cluster(lone.address), ThreadPoolExecutor(1) as pool:
+        monkeypatch.setattr("priorplan_core.cluster.PATIENCE", 0.1)
+        pool.submit(rescue)
+        assert list(run_jobs(double, [1, 2], None)) == [2, 4]
+    assert caplog.text.count("lost all its workers") == 1
+
+
+def test_a_scheduler_that_dies_is_named(lone):
+    def kill(pid):
+        os.kill(pid, signal.SIGKILL)
+
+    with pytest.raises(InputError, match="lost the scheduler"), on_cluster(lone.address):
+        list(run_jobs(kill, [lone.scheduler.pid], None))
 
 
 def test_bad_input_in_a_job_keeps_its_message(dask):
