@@ -61,6 +61,7 @@ EXTRAS = {
         "mypy",
         "playwright",  # drives the system's Chromium
         "pytest",
+        "pytest-timeout",
         "pytest-xdist",
         "ruff",
         "types-PyYAML",
