@@ -14,7 +14,7 @@ HERE = Path(__file__).parent
 
 @pytest.fixture
 def activate(monkeypatch):
-    """Put one version of Gazebo on the PATH, for loopback only, and return its prefix."""
+    """Put one version of Gazebo on the PATH, for loopback only."""
 
     def use(version):
         if not (folder := os.environ.get(f"PRIORPLAN_GAZEBO_{version}")):
@@ -24,23 +24,20 @@ def activate(monkeypatch):
         monkeypatch.setenv("OGRE2_RESOURCE_PATH", f"{prefix}/lib/OGRE-Next")
         monkeypatch.setenv("GZ_IP", "127.0.0.1")
         monkeypatch.setenv("GZ_PARTITION", f"test{os.getpid()}")
-        return prefix
 
     return use
 
 
 @pytest.fixture
-def gazebo(ros, activate, monkeypatch):
+def gazebo(ros, activate):
     """Start a launch file's nodes with `sim:=gazebo`.
 
     With ros_gz_bridge, that is Jazzy's Gazebo 8, slowed down. Without it, Gazebo 10 in lockstep with a relay.
     """
     real = package_prefix("ros_gz_bridge") is not None
-    prefix = activate(8 if real else 10)
+    activate(8 if real else 10)
     pace = {"lockstep": [], "real_time_factor": 0.25} if real else {"real_time_factor": 2.0}
     if not real:
-        packages = prefix / f"lib/python3.{sys.version_info.minor}/site-packages"
-        monkeypatch.setenv("PRIORPLAN_GAZEBO_PYTHON", str(packages))
         ros.stand_ins["parameter_bridge"] = [sys.executable, str(HERE / "relay.py")]
 
     with ExitStack() as cleanup:

@@ -1,27 +1,17 @@
 """Carries the topics of a ros_gz_bridge file where that bridge is not installed. For tests only."""
 
 import os
-import sys
 from array import array
 from importlib import import_module
 from pathlib import Path
 
 import yaml
-
-sys.path.append(os.environ["PRIORPLAN_GAZEBO_PYTHON"])
-
 from builtin_interfaces.msg import Time
-from gz import transport
 from sensor_msgs.msg import PointField
+from transport import Transport
 
 from priorplan_core.ros import qos
 from priorplan_core.ros.node import BaseNode, run_node
-
-GZ_MODULES = {
-    "JointTrajectory": "joint_trajectory",
-    "LaserScan": "laserscan",
-    "PointCloudPacked": "pointcloud_packed",
-}
 
 
 def copy(source, target, fields):
@@ -78,16 +68,16 @@ CONVERSIONS = {
 class Relay(BaseNode):
     def __init__(self):
         super().__init__("parameter_bridge")
-        self.gazebo = transport.Node()
+        self.gazebo = Transport()
         for entry in yaml.safe_load(Path(self.declare_parameter("config_file", "").value).read_bytes()):
             self.carry(**entry)
-        self.on_stop(lambda: os._exit(0))  # Gazebo's threads do not survive the interpreter's shutdown
+        self.on_stop(lambda: os._exit(0))  # or the listening thread publishes on a node that has gone
 
     def carry(self, ros_topic_name, gz_topic_name, ros_type_name, gz_type_name, direction):
         package, _, ros_name = ros_type_name.split("/")
         gz_name = gz_type_name.removeprefix("gz.msgs.")
         ros_type = getattr(import_module(f"{package}.msg"), ros_name)
-        gz_type = getattr(import_module(f"gz.msgs.{GZ_MODULES.get(gz_name, gz_name.lower())}_pb2"), gz_name)
+        gz_type = self.gazebo.message(gz_name)
         convert = CONVERSIONS[direction, gz_name, ros_type_name]
 
         def pass_on(source):
@@ -95,13 +85,13 @@ class Relay(BaseNode):
             convert(source, message)
             if direction == "GZ_TO_ROS":
                 message.header.stamp = Time(sec=source.header.stamp.sec, nanosec=source.header.stamp.nsec)
-            publisher.publish(message)
+            publish(message)
 
         if direction == "GZ_TO_ROS":
-            publisher = self.create_publisher(ros_type, ros_topic_name, qos.STATE)
+            publish = self.create_publisher(ros_type, ros_topic_name, qos.STATE).publish
             self.gazebo.subscribe(gz_type, gz_topic_name, pass_on)
         else:
-            publisher = self.gazebo.advertise(gz_topic_name, gz_type)
+            publish = self.gazebo.advertise(gz_type, gz_topic_name)
             self.create_subscription(ros_type, ros_topic_name, pass_on, qos.STATE)
 
 

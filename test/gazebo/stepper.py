@@ -3,29 +3,24 @@
 This is not part of the relay, since a request holds the GIL that the relay's callbacks need.
 """
 
-import os
 import sys
 import time
 
-sys.path.append(os.environ["PRIORPLAN_GAZEBO_PYTHON"])
-
 from builtin_interfaces.msg import Time
-from gz import transport
-from gz.msgs.boolean_pb2 import Boolean
-from gz.msgs.world_control_pb2 import WorldControl
 from std_msgs.msg import Header
+from transport import Transport
 
 from priorplan_core.ros import lockstep, qos
 from priorplan_core.ros.node import BaseNode, run_node
 
-STEP = WorldControl(pause=True, multi_step=2)  # both worlds report odometry at every second step
+STEPS = 2  # both worlds report odometry at every second step
 LOST = 2.0  # s after which a step is taken for lost, as happens while Gazebo and the relay find each other
 
 
 class Stepper(BaseNode):
     def __init__(self):
         super().__init__("stepper")
-        self.gazebo = transport.Node()
+        self.gazebo = Transport()
         self.world, *followers = sys.argv[1 : sys.argv.index("--ros-args")]
         self.answers = dict.fromkeys(followers)
         self.tick, self.stepped_from, self.stepped_at = Time(), None, 0.0
@@ -44,7 +39,8 @@ class Stepper(BaseNode):
     def step(self):
         under_way = self.tick == self.stepped_from and time.monotonic() < self.stepped_at + LOST
         if not under_way and all(answer == self.tick for answer in self.answers.values()):
-            self.gazebo.request(f"/world/{self.world}/control", STEP, WorldControl, Boolean, 1000)
+            control = self.gazebo.message("WorldControl")(pause=True, multi_step=STEPS)
+            self.gazebo.request(f"/world/{self.world}/control", control, self.gazebo.message("Boolean"))
             self.stepped_from, self.stepped_at = self.tick, time.monotonic()
 
 
