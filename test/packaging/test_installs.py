@@ -68,3 +68,11 @@ def test_each_node_of_the_workspace_starts_and_reads_its_parameters(ros, install
     node = ros.run([*sourced, str(executable)], {"no_such_parameter": 1}, wait=False)
     assert node.wait() == 2, node.log
     assert "unknown parameter 'no_such_parameter'" in node.log
+
+
+def test_a_workspace_gets_the_python_of_the_ros2_command(tmp_path):
+    (tmp_path / "ros2").write_text("#!/opt/old/bin/python3.12\nimport sys\n")
+    (tmp_path / "ros2").chmod(0o755)
+    environment = {"PATH": f"{tmp_path}:{os.defpath}"}
+    found = subprocess.check_output([REPOSITORY / "ros/which-python"], env=environment, text=True)
+    assert found == "/opt/old/bin/python3.12\n"
