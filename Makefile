@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# A sourced ROS works only with the Python that it was built for.
+PYTHON ?= $(if $(ROS_DISTRO),$(shell ros/which-python),$(or $(shell command -v python$(file <.python-version)),python3))
 LOCK := requirements.lock
 INSTALL := -m pip install --quiet
 WORKSPACE := build/workspace
@@ -15,7 +16,7 @@ endif
 
 # Tests use a sourced ROS, else the community wheels, else they skip what needs ROS.
 ENV := .venv-test
-EXTRAS := train,cluster,ompl,test
+EXTRAS := train,cluster,test
 ifdef ROS_DISTRO
 ROS := sourced
 ENV := .venv-$(ROS_DISTRO)
@@ -35,7 +36,7 @@ BUILD_WORKSPACE := $(ACTIVATE) mkdir -p $(WORKSPACE) && $(ROS_VARIABLES) $(LOCKE
 	env -u MAKEFLAGS -C $(WORKSPACE) "$(CURDIR)/ros/build-workspace" \
 	--cmake-args -DPython3_EXECUTABLE="$$VIRTUAL_ENV/bin/python" -DCMAKE_UNITY_BUILD=ON -DBUILD_TESTING=OFF
 
-.PHONY: demo test test-gazebo lint bench messages workspace worlds lock
+.PHONY: demo test test-gazebo test-oldest lint bench messages workspace worlds lock
 
 demo: .venv/installed
 	.venv/bin/priorplan demo
@@ -47,6 +48,11 @@ test: $(ENV)/installed
 
 test-gazebo: messages $(GAZEBO)/8/bin/gz $(GAZEBO)/10/bin/gz
 	PRIORPLAN_GAZEBO_8=$(GAZEBO)/8 PRIORPLAN_GAZEBO_10=$(GAZEBO)/10 $(ENV)/bin/pytest test/gazebo
+
+# On Jazzy's Python. OMPL, which has no build for the newest Python, is tested here.
+test-oldest: .venv-oldest/installed
+	.venv-oldest/bin/pytest --numprocesses=2 test/priorplan/test_python.py test/benchmarks/test_arm.py \
+		test/manipulator_sampler/test_ompl_planner.py test/manipulator_sampler/test_cli.py
 
 lint: $(ENV)/installed
 	$(ENV)/bin/ruff check
@@ -71,7 +77,7 @@ worlds: $(ENV)/installed
 # Keeps the versions that are pinned already; delete the file to move to the newest.
 lock: $(ENV)/installed
 	$(ENV)/bin/python $(INSTALL) uv
-	$(ENV)/bin/uv pip compile setup.py --all-extras --universal --python-version 3.11 --fork-strategy fewest \
+	$(ENV)/bin/uv pip compile setup.py --all-extras --universal --python-version 3.12 --fork-strategy fewest \
 		--quiet --no-annotate --custom-compile-command "make lock" --output-file $(LOCK)
 
 .venv/installed: setup.py $(LOCK)
@@ -87,6 +93,11 @@ $(ENV)/installed: setup.py $(LOCK)
 	$(if $(filter wheels,$(ROS)),$(LOCKED) $(ENV)/bin/python ros/repair_wheels.py)
 	touch $@
 
+.venv-oldest/installed: setup.py $(LOCK)
+	$(CREATE) $(abspath $(@D)) python=3.12 pip
+	$(@D)/bin/python $(INSTALL) --no-compile -c $(LOCK) -e ".[test]"
+	touch $@
+
 # Installed into the environment itself, so that its Python imports them with nothing sourced.
 $(ENV)/messages: $(wildcard $(MESSAGES)/* $(MESSAGES)/*/*) | $(ENV)/installed
 	touch $@.started
@@ -97,10 +108,8 @@ $(ENV)/messages: $(wildcard $(MESSAGES)/* $(MESSAGES)/*/*) | $(ENV)/installed
 $(GAZEBO)/8/bin/gz:
 	$(CREATE) $(abspath $(GAZEBO)/8) gz-sim8 gz-tools2
 
-# The tests import its transport, so its Python is theirs.
-$(GAZEBO)/10/bin/gz: | $(ENV)/installed
-	$(CREATE) $(abspath $(GAZEBO)/10) gz-sim=10 gz-tools gz-transport-python gz-msgs-python \
-		python=$$($(ENV)/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+$(GAZEBO)/10/bin/gz:
+	$(CREATE) $(abspath $(GAZEBO)/10) gz-sim=10 gz-tools gz-transport-python gz-msgs-python
 
 # dwa-c does not declare that it needs Cython to build. Without a compiler, its row is skipped.
 $(ENV)/peers: | $(ENV)/installed

@@ -51,14 +51,15 @@ COLCON = [f"colcon-{part}" for part in ("ros", "bash", "output", "package-select
 
 EXTRAS = {
     "train": ["gymnasium>=1", "onnx>=1.17", "scikit-learn>=1.4", "stable-baselines3>=2.6", "torch>=2.6"],
-    "cluster": ["distributed>=2025.1"],
-    "ompl": ["ompl>=2"],
+    "cluster": ["distributed>=2027.1"],
+    "ompl": ["ompl>=2"],  # it has no build for Python 3.14
     "test": [
         "coal",
         "gpxpy",
         "hypothesis",
         "import-linter",
         "mypy",
+        "ompl>=2; python_version < '3.14'",
         "playwright",  # drives the system's Chromium
         "pytest",
         "pytest-timeout",
@@ -98,7 +99,7 @@ setup(
     version="0.1.0",
     description="Learned motion planners for ROS 2: a model proposes, a classical method checks.",
     license="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.12",  # ROS 2 Jazzy runs on 3.12, with NumPy 1.26
     packages=find_packages(include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]),
     # priorplan_core/data links to config/, urdf/ and worlds/, so that Python finds them without ROS.
     package_data={"": ["py.typed", "models/*.onnx", "models/*.yaml"], "priorplan_core": ["data/*/**/*"]},

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any, TypeAlias
+from typing import Any
 from uuid import UUID, uuid4
 
 from manipulator_sampler.formats.problem import load_problem, naming_files
@@ -19,7 +19,7 @@ from manipulator_sampler.settings import PlannerSettings
 from priorplan_core.files import FilePath
 from priorplan_core.workers import carried, kept, reader, run_jobs, worker_count
 
-Problem: TypeAlias = tuple[Scene, Request]
+type Problem = tuple[Scene, Request]
 
 JOB = 10  # problems that a worker takes at once, with one copy of the robot
 

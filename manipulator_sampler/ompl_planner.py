@@ -26,7 +26,9 @@ def check_name(name: str) -> None:
     try:
         import ompl  # noqa: F401
     except ImportError:
-        raise InputError("OMPL is not installed; run pip install 'priorplan[ompl]'") from None
+        raise InputError(
+            "OMPL is not installed; on Python 3.12 or 3.13, run pip install 'priorplan[ompl]'"
+        ) from None
 
 
 def plan_with_ompl(

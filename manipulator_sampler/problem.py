@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -130,7 +130,7 @@ class PoseGoal(NamedTuple):
     orientation: Orientation | None
 
 
-Goal: TypeAlias = JointGoal | NamedGoal | PoseGoal
+type Goal = JointGoal | NamedGoal | PoseGoal
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ cells are fine where they matter.
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -43,8 +43,8 @@ LINK_GRID = 4, 0.13
 LONG_LINK = 0.2  # m for the default arm; each longer link has a grid
 MOST_NEARBY = 64  # obstacles measured for one block of cells; a dense cloud is thinned to so many
 
-Row: TypeAlias = tuple[float, float, float, float]
-Views: TypeAlias = tuple[Floats32, Floats32]
+type Row = tuple[float, float, float, float]
+type Views = tuple[Floats32, Floats32]
 
 
 class Grid(BaseModel):

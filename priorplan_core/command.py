@@ -11,14 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, TypeVar
+from typing import Annotated, Any
 
 import typer
 
 from priorplan_core.errors import EXIT_BAD_INPUT, EXIT_NO_PLAN, InputError, printable
-
-Arguments = ParamSpec("Arguments")
-Item = TypeVar("Item")
 
 Seed = Annotated[
     int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same seed gives the same result.")
@@ -49,7 +46,7 @@ def new_app(description: str) -> typer.Typer:
     )
 
 
-def command(function: Callable[Arguments, None]) -> Callable[Arguments, None]:
+def command[**Arguments](function: Callable[Arguments, None]) -> Callable[Arguments, None]:
     """Make a sub-command exit with status 2 and a short message on bad input."""
 
     @wraps(function)
@@ -134,7 +131,7 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], None]
         yield lambda done: bar.update(task, completed=done)
 
 
-def tracked(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def tracked[Item](items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     """Yield the items behind a progress bar."""
     with progress(description, total) as set_done:
         for done, item in enumerate(items, 1):

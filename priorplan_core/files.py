@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 import yaml
@@ -18,7 +18,7 @@ from priorplan_core import yaml_values
 from priorplan_core.errors import InputError, located, shown
 from priorplan_core.yaml_values import MAX_NESTING
 
-FilePath: TypeAlias = str | PathLike[str]
+type FilePath = str | PathLike[str]
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_LINES = 1_000_100  # of a table: a million rows, and what stands above them

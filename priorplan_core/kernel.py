@@ -17,7 +17,7 @@ from contextlib import ExitStack, suppress
 from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite.binding import Linkage
@@ -27,8 +27,6 @@ from numba.cpython import mathimpl
 from numba.np.math import mathimpl as numpy_mathimpl
 
 from priorplan_core.paths import cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Never "nnan" or "ninf": with them, isnan and isinf return False.
 FAST_MATH = frozenset({"nsz", "arcp", "contract", "reassoc"})
@@ -45,7 +43,7 @@ def _is_finite(builder: Any, value: Any) -> Any:
 mathimpl.is_finite = numpy_mathimpl.is_finite = _is_finite
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python or other kernels call. It must return after bounded work."""
     dispatcher = _compile(function)
     if not numba.config.DISABLE_JIT:
@@ -54,7 +52,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call and that allocates no array.
 
     It has no Python entry point and counts no references, so it compiles and runs faster. From Python it
@@ -63,7 +61,7 @@ def subkernel(function: Function) -> Function:
     return _register(function, forceinline=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small `subkernel` into each of its callers."""
     return _register(function, forceinline=True)
 
@@ -143,7 +141,7 @@ def part_options(forceinline: bool) -> dict[str, Any]:
     return _options() | {"_nrt": False, "forceinline": forceinline, "pipeline_class": _PartCompiler}
 
 
-def _register(function: Function, forceinline: bool) -> Function:
+def _register[Function: Callable[..., Any]](function: Function, forceinline: bool) -> Function:
     source_hash(function.__module__)  # read now: an edit after this import must not name the old code
     numba.extending.register_jitable(**part_options(forceinline))(function)
     return function

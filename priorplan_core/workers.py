@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial, wraps
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from joblib import cpu_count
 from joblib.externals.loky import get_reusable_executor
@@ -16,9 +16,6 @@ from joblib.externals.loky import get_reusable_executor
 from priorplan_core.cluster import Cluster, connected, stored_on_worker
 from priorplan_core.files import FilePath, read_bytes
 from priorplan_core.startup import collect_rarely
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 JOBS_AHEAD = 32  # for each worker: so many that one slow job does not leave the others idle
 IDLE_TIMEOUT = 300  # s, after which a worker process ends
@@ -57,7 +54,7 @@ def worker_count(workers: int | None) -> int:
     return cluster.threads if cluster else local_count(workers)
 
 
-def run_jobs(
+def run_jobs[Job, Result](
     function: Callable[[Job], Result],
     jobs: Iterable[Job],
     workers: int | None,
@@ -94,7 +91,7 @@ def run_jobs(
             raise
 
 
-def _in_order(submit: Callable[[Job], Any], jobs: Iterable[Job], ahead: int) -> Iterator[Any]:
+def _in_order[Job](submit: Callable[[Job], Any], jobs: Iterable[Job], ahead: int) -> Iterator[Any]:
     futures: deque[Any] = deque()
     try:
         for job in jobs:
@@ -108,7 +105,7 @@ def _in_order(submit: Callable[[Job], Any], jobs: Iterable[Job], ahead: int) -> 
             future.cancel()
 
 
-def kept(build: Callable[[Job], Result]) -> Callable[[Job], Result]:
+def kept[Job, Result](build: Callable[[Job], Result]) -> Callable[[Job], Result]:
     """Let a worker keep what `build` made last, from job to job. A cluster's workers may be threads."""
     own = threading.local()
 
@@ -139,10 +136,10 @@ def carried(path: FilePath | None) -> FilePath | None:
     return None if path is None else _Carried(Path(path), read_bytes(path), _cluster.get() is not None)
 
 
-def reader(read: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+def reader[Result](read: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
     """Return a call that gives a job `read(*arguments)`. For a cluster, it is read here and now."""
     return partial(_same, read(*arguments)) if _cluster.get() else partial(read, *arguments)
 
 
-def _same(value: Result) -> Result:
+def _same[Result](value: Result) -> Result:
     return value

@@ -5,7 +5,7 @@ friction model.
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,8 @@ _SWEEPS = 4  # over the six contacts, at each point
 _SETTLING = 8  # steps at the first point, to find the starting pose
 _SETTLING_TIME = 0.1  # s each
 
-Record: TypeAlias = Any  # named floats that a kernel changes in place
-Records: TypeAlias = Any  # an array of those
+type Record = Any  # named floats that a kernel changes in place
+type Records = Any  # an array of those
 
 # A wheel has x and z of its centre; its arm about the centre of mass; how far it must still rise; its leg's
 # give for each unit of push; the mass that a push there feels; and the ground's push (impulse times dt).

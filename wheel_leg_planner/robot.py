@@ -5,7 +5,7 @@ straight down and negative forward. Arrays of six run front, middle, rear on the
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Robot(NamedTuple):
 
 
 # A named tuple as `named[:]`, for the kernels of a plan: Numba spends 0.1 us on each name, at each call.
-Fields: TypeAlias = tuple[Any, ...]
+type Fields = tuple[Any, ...]
 
 
 class State(NamedTuple):

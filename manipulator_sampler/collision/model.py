@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from manipulator_sampler.robot import Robot
 from manipulator_sampler.shapes import Body, Shape
 from priorplan_core.arrays import Floats
 from priorplan_core.errors import InputError, unknown_name
-
-Value = TypeVar("Value")
 
 OVERHANG = 0.024  # of the robot's length: how far its balls stand out
 BASE_INSET = 0.0005  # m that a part which never moves may sink into an obstacle, such as its table
@@ -169,7 +167,9 @@ class Models:
         return _remember(self._safe_ranges, key, lambda: neighbours.safe_range(chain, part, other), KEPT**2)
 
 
-def _remember(cache: dict[Hashable, Value], key: Hashable, make: Callable[[], Value], limit: int) -> Value:
+def _remember[Value](
+    cache: dict[Hashable, Value], key: Hashable, make: Callable[[], Value], limit: int
+) -> Value:
     if key not in cache:
         if len(cache) >= limit:
             del cache[next(iter(cache))]

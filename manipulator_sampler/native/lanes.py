@@ -8,7 +8,7 @@ with one bit a lane.
 import math
 import operator
 from collections.abc import Callable
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from llvmlite import ir
 from numba import types
@@ -40,8 +40,8 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 LANES, CONFIG = VectorType(WIDTH), VectorType(MAX_JOINTS)
 
-Lanes: TypeAlias = Annotated[Any, LANES]  # one quantity, for eight configurations at once
-Config: TypeAlias = Annotated[Any, CONFIG]  # one configuration, zero past the last joint
+type Lanes = Annotated[Any, LANES]  # one quantity, for eight configurations at once
+type Config = Annotated[Any, CONFIG]  # one configuration, zero past the last joint
 
 
 def _first_vector(*arguments: Any) -> VectorType | None:

@@ -8,7 +8,7 @@ float32; in a kernel it is an ordinary number. Kernels check no index.
 import operator
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, TypeAliasType, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -29,15 +29,13 @@ from numba.extending import (
 
 from manipulator_sampler.native.lanes import LANES, Lanes, VectorType
 
-Row = TypeVar("Row")
-
 _ALIGNMENT = 64  # a cache line
 _INT64 = ir.IntType(64)
 _NUMBERS = {float: types.float64, int: types.int64, bool: types.boolean}
 _STORED = {types.float64: types.float32, types.int64: types.int64, types.boolean: types.uint8}
 
 
-class Table(Generic[Row]):
+class Table[Row]:
     """A fixed number of rows, all zero at first. Kernels index it; Python uses `array`."""
 
     def __init__(self, row: Any, size: int) -> None:
@@ -155,6 +153,8 @@ def _fields(declared: type, leaf: Any = None) -> dict[str, Any]:
 
 def _numba_type(hint: Any, leaf: Any = None) -> Any:
     """Return an annotation's type in a kernel. `Annotated[X, leaf]` says what `Any` in X stands for."""
+    if isinstance(hint, TypeAliasType):
+        return _numba_type(hint.__value__, leaf)
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return _numba_type(arguments[0], arguments[1])

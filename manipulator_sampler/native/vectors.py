@@ -1,7 +1,7 @@
 """3-D algebra for kernels. The same code serves plain numbers and `Lanes`, mixed freely."""
 
 import operator
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 from numba import types
 from numba.extending import overload
@@ -45,11 +45,11 @@ class Twist(NamedTuple):
 
 
 # How each is stored in a table: once, or once a lane.
-Point: TypeAlias = Annotated[Vec, types.float64]
-Points: TypeAlias = Annotated[Vec, LANES]
-Placement: TypeAlias = Annotated[Pose, types.float64]
-Placements: TypeAlias = Annotated[Pose, LANES]
-Twists: TypeAlias = Annotated[Twist, LANES]
+type Point = Annotated[Vec, types.float64]
+type Points = Annotated[Vec, LANES]
+type Placement = Annotated[Pose, types.float64]
+type Placements = Annotated[Pose, LANES]
+type Twists = Annotated[Twist, LANES]
 
 
 def _overload(operation: Any, method: Any) -> None:

@@ -78,7 +78,7 @@ class Simulator:
             gap = np.abs(trajectory.positions[~later][-1] - here[columns]).max()
             if gap > MAX_JUMP:
                 raise InputError(f"begins {gap:.3g} from the arm; give that point some time", place="points")
-        positions = np.tile(here, (1 + later.sum(), 1))
+        positions = np.tile(here, (1 + int(later.sum()), 1))
         velocities = np.zeros_like(positions)
         velocities[0, columns] = self._wanted(self._time, 1)[columns]
         positions[1:, columns], velocities[1:, columns] = (

@@ -115,7 +115,7 @@ class Worlds:
                 continue
             for start_bay, starts in places if furniture.bays else places[-1:]:
                 if start_bay is not bay or not furniture.bays:
-                    start, goal = random.choice(starts), random.choice(found)
+                    start, goal = (rows[random.choice(len(rows))] for rows in (starts, found))
                     # The planner takes a pose goal's nearest solution. Other tools hand it any.
                     if bay is not None and (is_cup_task or random.random() < 0.3):
                         goal = found[np.linalg.norm(found - start, axis=1).argmin()]

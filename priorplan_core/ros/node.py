@@ -40,7 +40,6 @@ from rclpy.signals import SignalHandlerOptions
 from priorplan_core.errors import EXIT_BAD_INPUT, InputError, unknown_name
 from priorplan_core.ros import lockstep, parameters
 from priorplan_core.ros.diagnostics import Diagnostics
-from priorplan_core.ros.parameters import AnySettings
 from priorplan_core.ros.process import interruptible, stopped_by_signals
 from priorplan_core.ros.qos import SENSOR
 from priorplan_core.ros.subscription import Subscription
@@ -91,7 +90,7 @@ class BaseNode(Node):  # type: ignore[misc]
         """A steady clock for one timer. The executor complains of a clock with more than eight."""
         return Clock(clock_type=ClockType.STEADY_TIME)
 
-    def declare_settings(
+    def declare_settings[AnySettings: Settings](
         self,
         model: type[AnySettings],
         prefix: str = "",

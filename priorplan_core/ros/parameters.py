@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar, get_origin
+from typing import Any, NamedTuple, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -16,8 +16,6 @@ from rclpy.parameter import Parameter
 from priorplan_core.errors import InputError, unknown_name
 from priorplan_core.ros.sections import read_sections
 from priorplan_core.settings import Settings, model_in
-
-AnySettings = TypeVar("AnySettings", bound=Settings)
 
 SOURCE = "parameters"
 _BOUNDS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
@@ -31,7 +29,7 @@ class Declaration(NamedTuple):
     descriptor: ParameterDescriptor
 
 
-def declare(
+def declare[AnySettings: Settings](
     node: Node,
     model: type[AnySettings],
     prefix: str,
@@ -84,7 +82,7 @@ def refuse_unknown(node: Node, arguments: Sequence[str]) -> None:
             node.get_logger().warning(f"ignoring the parameter {name!r} (did you mean {nearest!r}?)")
 
 
-def with_overrides(
+def with_overrides[AnySettings: Settings](
     model: type[AnySettings], base: AnySettings | None, overrides: Mapping[str, Any], prefix: str
 ) -> AnySettings:
     """Return `base`, or the defaults, changed by those `overrides` that name a field after `prefix`."""

@@ -1,5 +1,5 @@
 """The last commit, installed as a stranger would, runs the demo. Each case takes two minutes, so they run
-only with PRIORPLAN_FRESH=1, and need python3.11, python3.12 and python3.13 on PATH.
+only with PRIORPLAN_FRESH=1, and need python3.12, python3.13 and python3.14 on PATH.
 """
 
 import json
@@ -46,7 +46,7 @@ def install(folder, python, source, pins):
 
 @pytest.mark.parametrize(
     ("python", "source", "numpy", "read_only"),
-    [("3.11", "git", "2", False), ("3.12", "git", "1.26", True), ("3.13", "wheel", "2", False)],
+    [("3.12", "git", "1.26", True), ("3.13", "git", "2", False), ("3.14", "wheel", "2", False)],
 )
 def test_the_demo_runs_from_another_folder(folder, python, source, numpy, read_only):
     assert shutil.which(f"python{python}"), f"python{python} is not on PATH"

@@ -1,7 +1,7 @@
 """What the compiled planner knows and keeps between cycles. Units are SI; x is east and y is north."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -131,8 +131,8 @@ class Ship:
     beam: float
 
 
-Waypoints: TypeAlias = Sequence[Waypoint]
-Ships: TypeAlias = Sequence[Ship]
+type Waypoints = Sequence[Waypoint]
+type Ships = Sequence[Ship]
 
 
 class Polyline:
@@ -229,7 +229,7 @@ class Grid:
     queue: Annotated[Ints, np.int64, MAX_QUEUE]
 
 
-_PerArc: TypeAlias = Annotated[Floats32, np.float32, MAX_ARCS]
+type _PerArc = Annotated[Floats32, np.float32, MAX_ARCS]
 
 
 class Arcs:
