@@ -9,6 +9,7 @@
 """
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -19,6 +20,9 @@ from numpy.typing import ArrayLike
 from manipulator_sampler.problem import Request
 from manipulator_sampler.robot import Robot
 from priorplan_core.arrays import Floats
+
+# Its docstrings hold LaTeX, of which Python warns at length wherever the installer did not compile them.
+warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*toppra")
 
 PERIOD = 0.01  # s between points, unless that would make more than MAX_POINTS
 MAX_POINTS = 2000

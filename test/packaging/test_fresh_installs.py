@@ -65,6 +65,7 @@ def test_the_demo_runs_from_another_folder(folder, python, source, numpy, read_o
         done = subprocess.run(command, cwd=work, env=variables, capture_output=True, text=True, **user)
         assert done.returncode == 0, done.stderr
         assert "Traceback" not in done.stderr
+        assert "Warning" not in done.stderr
         print(done.stderr)
         return json.loads(done.stdout)
 
