@@ -50,12 +50,16 @@ def _stop_seconds() -> float:
         launch = graph.launch("arm", {"demo": "false"}, lockstep=False)
         graph.spin_until(lambda: bool(states), "no joint states")
         trigger = require("std_srvs.srv").Trigger
-        graph.spin_until(lambda: graph.call(trigger, "run_task", trigger.Request()).success, "no motion")
 
         def speed() -> float:
             return max(map(abs, states[-1].velocity)) if states else 0.0
 
-        graph.spin_until(lambda: speed() > 1, "the arm never got going")
+        def is_under_way() -> bool:
+            if speed() < 0.01:  # at first, and again if a stall of DDS's shared memory has ended the motion
+                graph.call(trigger, "run_task", trigger.Request())
+            return speed() > 1
+
+        graph.spin_until(is_under_way, "the arm never got going")
         launch["arm_planner"].process.kill()
         began = time.perf_counter()
         graph.spin_until(lambda: speed() < 0.01, "the arm never stopped")
