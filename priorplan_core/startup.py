@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from types import ModuleType
 
 FULL_COLLECTION_EVERY = 200  # collections of the middle generation; Python's own is 10
+# These print pages about leaks at the exit, unless their objects are collected. torch imports triton.
+REPORT_LEAKS = frozenset({"ompl", "triton"})
 
 
 def collect_rarely() -> None:
@@ -16,8 +18,7 @@ def collect_rarely() -> None:
     Imports and compiling make many objects that stay. Searching them takes a fifth of a short command.
     """
     gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_EVERY)
-    # OMPL's bindings print pages about leaks unless their objects are collected.
-    atexit.register(lambda: gc.unfreeze() if "ompl" in sys.modules else gc.freeze())
+    atexit.register(lambda: gc.freeze() if REPORT_LEAKS.isdisjoint(sys.modules) else gc.unfreeze())
 
 
 @contextmanager
